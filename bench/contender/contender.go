@@ -4,6 +4,7 @@ package contender
 import (
 	"context"
 	"encoding/json"
+	"log/slog"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -17,6 +18,8 @@ const (
 	// pollInterval is how long a peer waits after finding nothing.
 	pollInterval = 10 * time.Millisecond
 )
+
+var quiet = slog.New(slog.DiscardHandler)
 
 // Contender is one outbox at one choice of settings.
 type Contender struct {

@@ -27,8 +27,8 @@ var (
 	BareMySQL            = onMySQL(Bare.Name, "one SELECT", openBareOnMySQL)
 )
 
-// MySQLServer starts the one server of all the trials, which ends with the process.
-var MySQLServer = sync.OnceValues(func() (*mysqltest.Server, error) {
+// mysqlServer starts the one server of all the trials, which ends with the process.
+var mysqlServer = sync.OnceValues(func() (*mysqltest.Server, error) {
 	return mysqltest.Start(mysqltest.Options{Fsync: true, Settings: map[string]string{
 		"innodb-buffer-pool-size": "1G",
 		"innodb-log-file-size":    "512M",
@@ -36,14 +36,13 @@ var MySQLServer = sync.OnceValues(func() (*mysqltest.Server, error) {
 })
 
 type mysqlOutbox struct {
-	db    *sql.DB
-	emit  func(context.Context, *sql.Tx, []workload.Order) error
-	relay func(context.Context, Sink) error
+	sqlSteps
+	db *sql.DB
 }
 
-func onMySQL(name, settings string, open func(context.Context, *sql.DB) (mysqlOutbox, error)) Contender {
+func onMySQL(name, settings string, open func(context.Context, *sql.DB) (sqlSteps, error)) Contender {
 	return Contender{Name: name, Settings: settings, Open: func(ctx context.Context, _ *pgxpool.Pool) (Outbox, error) {
-		server, err := MySQLServer()
+		server, err := mysqlServer()
 		if err != nil {
 			return nil, err
 		}
@@ -59,9 +58,8 @@ func onMySQL(name, settings string, open func(context.Context, *sql.DB) (mysqlOu
 			return nil, err
 		}
 		db.SetMaxIdleConns(16)
-		o, err := open(ctx, db)
-		o.db = db
-		return o, err
+		steps, err := open(ctx, db)
+		return mysqlOutbox{steps, db}, err
 	}}
 }
 
@@ -74,8 +72,8 @@ func (o mysqlOutbox) Relay(ctx context.Context, sink Sink) error {
 	return errors.Join(o.relay(ctx, sink), o.db.Close())
 }
 
-func openGeneratedOnMySQL(ctx context.Context, db *sql.DB) (mysqlOutbox, error) {
-	return mysqlOutbox{
+func openGeneratedOnMySQL(ctx context.Context, db *sql.DB) (sqlSteps, error) {
+	return sqlSteps{
 		emit: func(ctx context.Context, tx *sql.Tx, orders []workload.Order) error {
 			batch := make([]events.OrderCreated, len(orders))
 			for i, order := range orders {
@@ -114,20 +112,20 @@ func watermillMySQLOffset(batch int) Contender {
 }
 
 func watermillOnMySQL(name, settings string, schema wsql.SchemaAdapter, offsets wsql.OffsetsAdapter) Contender {
-	return onMySQL(name, settings+", blob, no ack deadline, interpolateParams", func(context.Context, *sql.DB) (mysqlOutbox, error) {
+	return onMySQL(name, settings+", blob, no ack deadline, interpolateParams", func(context.Context, *sql.DB) (sqlSteps, error) {
 		// Only the subscriber interpolates: MySQL would take no JSON from the publisher's binary strings.
-		server, _ := MySQLServer() // it has started
+		server, _ := mysqlServer() // it has started
 		interpolated, err := sql.Open("mysql", server.DSN("trial")+"?interpolateParams=true")
 		if err != nil {
-			return mysqlOutbox{}, err
+			return sqlSteps{}, err
 		}
 		subscriber, err := wsql.NewSubscriber(wsql.BeginnerFromStdSQL(interpolated), wsql.SubscriberConfig{
 			SchemaAdapter: schema, OffsetsAdapter: offsets, PollInterval: pollInterval, AckDeadline: new(time.Duration),
 		}, nil)
 		if err != nil {
-			return mysqlOutbox{}, err
+			return sqlSteps{}, err
 		}
-		return mysqlOutbox{
+		return sqlSteps{
 			emit: func(_ context.Context, tx *sql.Tx, orders []workload.Order) error {
 				return publishByWatermill(wsql.TxFromStdSQL(tx), schema, orders)
 			},
@@ -138,9 +136,9 @@ func watermillOnMySQL(name, settings string, schema wsql.SchemaAdapter, offsets 
 	})
 }
 
-func openBareOnMySQL(ctx context.Context, db *sql.DB) (mysqlOutbox, error) {
+func openBareOnMySQL(ctx context.Context, db *sql.DB) (sqlSteps, error) {
 	_, err := db.ExecContext(ctx, "CREATE TABLE events (position bigint AUTO_INCREMENT PRIMARY KEY, payload blob NOT NULL)")
-	return mysqlOutbox{
+	return sqlSteps{
 		emit: func(ctx context.Context, tx *sql.Tx, orders []workload.Order) error {
 			payloads, err := encode(orders, func(_ workload.Order, payload []byte) any { return payload })
 			if err == nil {
@@ -148,18 +146,6 @@ func openBareOnMySQL(ctx context.Context, db *sql.DB) (mysqlOutbox, error) {
 			}
 			return err
 		},
-		relay: func(ctx context.Context, sink Sink) error {
-			rows, err := db.QueryContext(ctx, "SELECT payload FROM events ORDER BY position")
-			if err != nil {
-				return err
-			}
-			defer rows.Close()
-			for payload := sql.RawBytes(nil); rows.Next(); sink(payload) {
-				if err := rows.Scan(&payload); err != nil {
-					return err
-				}
-			}
-			return rows.Err()
-		},
+		relay: scanEvents(db),
 	}, err
 }

@@ -69,8 +69,8 @@ func onceStreaming(ctx context.Context, sink Sink, streaming func() bool) Sink {
 func OpenMySQLApart(ctx context.Context, db *sql.DB, streamDSN string) (
 	commit func(context.Context, []workload.Order) error, run func(context.Context, Sink) error, err error,
 ) {
-	o, err := openGeneratedOnMySQL(ctx, db)
-	o.db = db
+	steps, err := openGeneratedOnMySQL(ctx, db)
+	o := mysqlOutbox{steps, db}
 	commit = func(ctx context.Context, orders []workload.Order) error { return o.Emit(ctx, nil, orders) }
 	if err != nil || streamDSN == "" {
 		return commit, o.relay, err

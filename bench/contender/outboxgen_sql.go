@@ -30,7 +30,7 @@ func onDatabaseSQL(name, driver, title string) Contender {
 			return nil, err
 		}
 		context.AfterFunc(ctx, func() { _ = db.Close() })
-		return sqlOutbox{writer, db}, connect(ctx, db, int(pool.Config().MaxConns))
+		return adaptedOutbox{writer, db}, connect(ctx, db, int(pool.Config().MaxConns))
 	}
 	return Contender{Name: name, Settings: "defaults, database/sql on " + title, Open: open}
 }
@@ -49,12 +49,13 @@ func connect(ctx context.Context, db *sql.DB, size int) error {
 	return nil
 }
 
-type sqlOutbox struct {
+// An adaptedOutbox emits on pgx, and relays through database/sql.
+type adaptedOutbox struct {
 	Outbox
 	db *sql.DB
 }
 
-func (o sqlOutbox) Relay(ctx context.Context, sink Sink) error {
+func (o adaptedOutbox) Relay(ctx context.Context, sink Sink) error {
 	relay, err := outbox.NewRelay(o.db, outbox.Destinations{
 		Erp: outbox.SinkFunc(func(_ context.Context, m outbox.Message) error {
 			sink(m.Data)

@@ -14,7 +14,7 @@ import (
 	"github.com/outboxgen/outboxgen/bench/workload"
 )
 
-// PgOutbox is hatchet-dev/pgoutbox. A flush locks its topic's row, so more consumers help only
+// hatchet-dev/pgoutbox, at its best settings. A flush locks its topic's row, so more consumers help only
 // if the application spreads its events over more topics.
 var (
 	PgOutbox          = pgOutboxWith(10_000, 1).or(pgOutboxWith(1_000, 1))

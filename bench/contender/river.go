@@ -3,7 +3,6 @@ package contender
 import (
 	"context"
 	"fmt"
-	"log/slog"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/riverqueue/river"
@@ -16,8 +15,6 @@ import (
 
 // River is riverqueue/river, with a job for each event.
 var River = riverWith(2_000).or(riverWith(500), riverWith(river.QueueNumWorkersMax))
-
-var quiet = slog.New(slog.DiscardHandler)
 
 func riverWith(workers int) Contender {
 	return Contender{

@@ -27,13 +27,12 @@ var (
 )
 
 type sqliteOutbox struct {
-	dir   string
-	db    *sql.DB
-	emit  func(context.Context, *sql.Tx, []workload.Order) error
-	relay func(context.Context, Sink) error
+	sqlSteps
+	dir string
+	db  *sql.DB
 }
 
-func onSQLite(name, settings, synchronous string, open func(context.Context, *sql.DB) (sqliteOutbox, error)) Contender {
+func onSQLite(name, settings, synchronous string, open func(context.Context, *sql.DB) (sqlSteps, error)) Contender {
 	return Contender{Name: name, Settings: settings + ", synchronous " + synchronous, Open: func(ctx context.Context, _ *pgxpool.Pool) (Outbox, error) {
 		dir, err := os.MkdirTemp("", "outboxgen-bench-")
 		if err != nil {
@@ -44,9 +43,8 @@ func onSQLite(name, settings, synchronous string, open func(context.Context, *sq
 		if err != nil {
 			return nil, err
 		}
-		o, err := open(ctx, db)
-		o.dir, o.db = dir, db
-		return o, err
+		steps, err := open(ctx, db)
+		return sqliteOutbox{steps, dir, db}, err
 	}}
 }
 
@@ -75,14 +73,14 @@ func (o sqliteOutbox) Relay(ctx context.Context, sink Sink) error {
 	return o.relay(ctx, sink)
 }
 
-func openGeneratedOnSQLite(ctx context.Context, db *sql.DB) (sqliteOutbox, error) {
-	return sqliteOutbox{
+func openGeneratedOnSQLite(ctx context.Context, db *sql.DB) (sqlSteps, error) {
+	return sqlSteps{
 		emit: func(ctx context.Context, tx *sql.Tx, orders []workload.Order) error {
 			batch := make([]events.OrderCreated, len(orders))
 			for i, order := range orders {
 				batch[i] = events.OrderCreated{OrderID: order.OrderID, CustomerID: order.CustomerID, Currency: order.Currency}
 				for _, item := range order.Items {
-					batch[i].Items = append(batch[i].Items, events.LineItem{SKU: item.SKU, Quantity: item.Quantity, Price: item.Price})
+					batch[i].Items = append(batch[i].Items, events.LineItem(item))
 				}
 			}
 			return outbox.EmitAll(ctx, tx, batch)
@@ -103,36 +101,29 @@ func openGeneratedOnSQLite(ctx context.Context, db *sql.DB) (sqliteOutbox, error
 
 func riverOnSQLite(workers, connections int, synchronous string) Contender {
 	settings := fmt.Sprintf("%d workers, 1 ms fetch cooldown, no job timeout, a pool of %d", workers, connections)
-	return onSQLite("river", settings, synchronous, func(ctx context.Context, db *sql.DB) (sqliteOutbox, error) {
+	return onSQLite("river", settings, synchronous, func(ctx context.Context, db *sql.DB) (sqlSteps, error) {
 		db.SetMaxOpenConns(connections)
 		db.SetMaxIdleConns(connections)
 		o, err := openRiver(ctx, riversqlite.New(db), workers)
-		return sqliteOutbox{emit: o.Emit, relay: o.Relay}, err
+		return sqlSteps{emit: o.Emit, relay: o.Relay}, err
 	})
 }
 
-func openBareOnSQLite(ctx context.Context, db *sql.DB) (sqliteOutbox, error) {
+func openBareOnSQLite(ctx context.Context, db *sql.DB) (sqlSteps, error) {
 	_, err := db.ExecContext(ctx, "CREATE TABLE events (position integer PRIMARY KEY, payload text NOT NULL)")
-	return sqliteOutbox{
+	return sqlSteps{
 		emit: func(ctx context.Context, tx *sql.Tx, orders []workload.Order) error {
 			payloads, err := encode(orders, func(_ workload.Order, payload []byte) string { return string(payload) })
-			for i := 0; err == nil && i < len(payloads); i++ {
-				_, err = tx.ExecContext(ctx, "INSERT INTO events (payload) VALUES (?)", payloads[i])
-			}
-			return err
-		},
-		relay: func(ctx context.Context, sink Sink) error {
-			rows, err := db.QueryContext(ctx, "SELECT payload FROM events ORDER BY position")
 			if err != nil {
 				return err
 			}
-			defer rows.Close()
-			for payload := sql.RawBytes(nil); rows.Next(); sink(payload) {
-				if err := rows.Scan(&payload); err != nil {
+			for _, payload := range payloads {
+				if _, err := tx.ExecContext(ctx, "INSERT INTO events (payload) VALUES (?)", payload); err != nil {
 					return err
 				}
 			}
-			return rows.Err()
+			return nil
 		},
+		relay: scanEvents(db),
 	}, err
 }

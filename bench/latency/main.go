@@ -4,7 +4,6 @@ package main
 
 import (
 	"context"
-	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -79,7 +78,7 @@ func run(ctx context.Context, p plan, out, progress io.Writer) error {
 	}
 	fmt.Fprintln(progress, "idling")
 	if err := afterIdling(ctx, p, all); err != nil {
-		return errors.Join(errors.New("after idling"), err)
+		return fmt.Errorf("after idling: %w", err)
 	}
 	printTables(out, p, all)
 	return nil
