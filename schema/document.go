@@ -4,10 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"regexp"
-	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"gopkg.in/yaml.v3"
 )
@@ -23,13 +19,6 @@ const (
 	// value counts as its text and nodeBytes more.
 	maxExpandedBytes = 16 << 20
 	nodeBytes        = 8
-)
-
-var (
-	syntaxError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-	tabIndent   = regexp.MustCompile(`^( *)\t\s*[^\s#]`)
-	goSlice     = regexp.MustCompile(`^([^#"']*: +)\[\]([\w.]+)`)
-	lostAnchor  = regexp.MustCompile(`^unknown anchor '(.*)' referenced`)
 )
 
 // document returns the root of the file's one YAML document, or nil if it cannot
@@ -63,38 +52,6 @@ func (p *parser) document(data []byte) *yaml.Node {
 			root = doc.Content[0]
 		}
 	}
-}
-
-// syntax places an error of the YAML library, which gives a line at best.
-func (p *parser) syntax(data []byte, err error) {
-	parts := syntaxError.FindStringSubmatch(err.Error())
-	number, _ := strconv.Atoi(parts[1])
-	message := parts[2]
-	anchor := lostAnchor.FindStringSubmatch(message) // which comes with no line
-	for i, line := range strings.Split(string(data), "\n") {
-		if indent := tabIndent.FindStringSubmatch(line); indent != nil && i+1 >= number {
-			p.problems.Addf(Pos{p.path, i + 1, len(indent[1]) + 1}, "a tab indents this line; YAML needs spaces")
-		}
-		if slice := goSlice.FindStringSubmatch(line); slice != nil && i+1 >= number && strings.HasPrefix(message, "did not find expected") {
-			ours, _ := ourSpelling("[]" + slice[2])
-			p.problems.Addf(Pos{p.path, i + 1, utf8.RuneCountInString(slice[1]) + 1}, "YAML cannot read []%.80s; write %.90s", slice[2], ours)
-			return
-		}
-		if code, _, _ := strings.Cut(line, "#"); anchor != nil && strings.Contains(code, "*"+anchor[1]) {
-			p.problems.Addf(Pos{p.path, i + 1, 1}, "*%.80s is an alias, but no anchor before it has that name; for a pointer, write optional: true", anchor[1])
-			return
-		}
-		if strings.Contains(message, "UTF-8") && !utf8.ValidString(line) {
-			p.problems.Addf(Pos{p.path, i + 1, 1}, "this line is not UTF-8; save the file as UTF-8")
-		}
-	}
-	if len(p.problems) > 0 && (strings.Contains(message, "UTF-8") || strings.Contains(message, "character")) {
-		return
-	}
-	if strings.Contains(message, "mapping values are not allowed") {
-		message += `; check the indentation, and quote text that has ": " in it`
-	}
-	p.problems.Addf(Pos{p.path, max(number, 1), 1}, "invalid YAML near this line: %.200s", message)
 }
 
 // withinLimits walks n as the parser will, through its aliases, so that nothing

@@ -2,8 +2,6 @@ package schema
 
 import (
 	"cmp"
-	"go/token"
-	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -45,7 +43,8 @@ var (
 	refSpelling  = spelling{regexp.MustCompile(`^[^-+\pC\s:*^~?\[\\][^\pC\s:*^~?\[\\]*$`), "be a branch, a tag or a full commit hash"}
 	pathSpelling = spelling{outputSpelling.pattern, "be a relative path, with / between its parts; for a repository write {git: URL, ref: REF, path: PATH}"}
 
-	specialPackages = []string{"main", "init", "internal", "vendor", "testdata", "documentation"}
+	// git takes passwords that url.Parse refuses, such as one with a bare %.
+	withPassword = regexp.MustCompile(`://[^/:]*:[^/]*@`)
 )
 
 func (p *parser) declareImports(n *yaml.Node) []*Import {
@@ -54,7 +53,7 @@ func (p *parser) declareImports(n *yaml.Node) []*Import {
 		before := len(p.problems)
 		o := p.shorthand(declared.value, "import", "path", "git", "ref", "description", "go_name")
 		imp := &Import{Decl: p.decl(declared.key, "import name", importSpelling, o), Origin: p.origin(declared.key, o)}
-		if token.IsKeyword(imp.Name) || slices.Contains(specialPackages, imp.Name) {
+		if importSpelling.pattern.MatchString(imp.Name) && !IsPackageName(imp.Name) {
 			p.errorf(declared.key, "an import names a Go package, and %q will not do; choose another name", imp.Name)
 		}
 		if len(p.problems) == before {
@@ -80,10 +79,8 @@ func (p *parser) origin(key *yaml.Node, o options) Origin {
 	case o["path"] == nil:
 		p.errorf(key, "import %.80q needs a path, or git and ref", key.Value)
 	}
-	if address, err := url.Parse(origin.Git); err == nil {
-		if _, secret := address.User.Password(); secret {
-			p.errorf(o["git"], "this URL holds a password, which would be checked in; leave it to git's credential helper")
-		}
+	if withPassword.MatchString(origin.Git) {
+		p.errorf(o["git"], "this URL holds a password, which would be checked in; leave it to git's credential helper")
 	}
 	return origin
 }

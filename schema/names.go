@@ -3,6 +3,7 @@ package schema
 import (
 	"go/token"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,6 +38,15 @@ var initialisms = func() map[string]bool {
 	}
 	return set
 }()
+
+// The go command treats packages and directories of these names in its own ways.
+var specialPackages = []string{"_", "main", "init", "internal", "vendor", "testdata", "documentation"}
+
+// IsPackageName reports whether a directory called name can hold a package of
+// that name which others import, as an output and an import must.
+func IsPackageName(name string) bool {
+	return token.IsIdentifier(name) && !slices.Contains(specialPackages, name)
+}
 
 // declOptions adds the options that every declaration has.
 func declOptions(own ...string) []string {
@@ -77,9 +87,14 @@ func (p *parser) prefixedDecl(prefix string, key *yaml.Node, what string, s spel
 	return d
 }
 
+// deprecation reads a reason, or a flag.
 func (p *parser) deprecation(n *yaml.Node) string {
-	if n != nil && n.Tag == "!!bool" {
-		if p.boolean(n, "deprecated") {
+	var flag bool
+	switch {
+	case n == nil || isBlank(n):
+		return ""
+	case n.Kind == yaml.ScalarNode && n.Decode(&flag) == nil: // yes and no too, as for any other flag
+		if flag {
 			return "do not use this in new code."
 		}
 		return ""

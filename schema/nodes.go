@@ -34,6 +34,17 @@ func isBlank(n *yaml.Node) bool { return isNull(n) && n.Value == "" }
 
 type entry struct{ key, value *yaml.Node }
 
+// optionValue reads null and ~ as a blank, so that no schema or pattern is taken
+// to be the word "null". An enum's values keep their spelling.
+func (e entry) optionValue() *yaml.Node {
+	if !isNull(e.value) || e.key.Value == "value" {
+		return e.value
+	}
+	blank := *e.value
+	blank.Value = ""
+	return &blank
+}
+
 // entries lists a mapping in order. Merged keys stand where their << stands, and
 // give way to the mapping's own keys and to earlier merges.
 func (p *parser) entries(n *yaml.Node, what string) []entry {
@@ -114,7 +125,7 @@ func (p *parser) pick(entries []entry, what string, known []string) options {
 	given := make(options, len(entries))
 	for _, e := range entries {
 		if slices.Contains(known, e.key.Value) {
-			given[e.key.Value] = e.value
+			given[e.key.Value] = e.optionValue()
 		} else if remedy := misplacedOptions[what+" "+e.key.Value]; remedy != "" {
 			p.errorf(e.key, "a %s has no %s; %s", what, e.key.Value, remedy)
 		} else {

@@ -34,6 +34,9 @@ func TestEachMistakeIsReportedAtItsPlaceWithItsRemedy(t *testing.T) {
 		{head + "events:\n  e:\n  \tkey: a", "f:4:3: a tab indents this line"},
 		{head + "events:\n  e:\n    description: caf\xe9\n", "f:4:1: this line is not UTF-8"},
 		{head + "events:\n  e:\n    description: note: this", "f:4:1: invalid YAML near this line: mapping values"},
+		{event + "database: {schema: null}", "f:3:20: schema has no value"},
+		{head + "events: {e: {aggregate: ~}}", "f:2:25: aggregate has no value"},
+		{field("{type: string, pattern: null}"), "f:5:34: pattern has no value"},
 		{head + event, `f:2:1: "source" is repeated; it is first given at f:1:1`},
 		{"events: {e: {}}", "f:1:1: source is missing"},
 		{"source: my shop\nevents: {e: {}}", `f:1:9: source "my shop" must have`},
@@ -128,6 +131,38 @@ func TestEachMistakeIsReportedAtItsPlaceWithItsRemedy(t *testing.T) {
 		if got := problemsOf(c.yaml); !strings.Contains(got, c.want) || strings.Contains(got, "\n") {
 			t.Errorf("%s\ngot  %s\nwant %s", c.yaml, got, c.want)
 		}
+	}
+}
+
+func TestNoAndNullAreNotTakenForWords(t *testing.T) {
+	f, problems := schema.Parse("f", []byte("types: {t: {deprecated: no, description: null, enum: [{value: null, deprecated: yes}, {value: a, deprecated: ~}]}}"))
+	if err := problems.Err(); err != nil {
+		t.Fatal(err)
+	}
+	enum := f.Types[0]
+	if enum.Deprecated != "" || enum.Description != "" || enum.Values[1].Deprecated != "" {
+		t.Errorf("got %+v", enum)
+	}
+	if value := enum.Values[0]; value.Name != "null" || value.Deprecated != "do not use this in new code." {
+		t.Errorf("got %+v", value)
+	}
+}
+
+func TestANoBreakSpaceIsPointedOut(t *testing.T) {
+	for yaml, want := range map[string]string{
+		"source:\u00a0s\nevents: {}":                   "f:1:8: this is a no-break space",
+		"events:\n  e: {}\n\u00a0\u00a0- f\nsource: s": "f:3:1: this is a no-break space",
+	} {
+		if got := problemsOf(yaml); !strings.Contains(got, want) {
+			t.Errorf("%q\ngot  %s\nwant %s", yaml, got, want)
+		}
+	}
+}
+
+func TestAProblemCannotSteerTheTerminal(t *testing.T) {
+	got := problemsOf(`types: {"a\e[2J": {fields: {f: "a\e[2J"}}}`)
+	if !strings.Contains(got, "must contain itself") || strings.Contains(got, "\x1b") {
+		t.Errorf("got %q", got)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/outboxgen/outboxgen/internal/plaintext"
 )
 
 // maxProblems keeps the report on a file that is no outbox.yaml short and quick.
@@ -37,10 +39,11 @@ func (p Problem) String() string { return p.Pos.String() + ": " + p.Message }
 // Problems is everything wrong with a file.
 type Problems []Problem //nolint:errname // it also lists warnings
 
-// Addf records a problem.
+// Addf records a problem, unless there are 200 already. What a terminal would not
+// show as text becomes a space.
 func (ps *Problems) Addf(pos Pos, format string, args ...any) {
 	if !ps.full() {
-		*ps = append(*ps, Problem{pos, fmt.Sprintf(format, args...)})
+		*ps = append(*ps, Problem{pos, plaintext.Line(fmt.Sprintf(format, args...))})
 	}
 }
 

@@ -142,6 +142,13 @@ func TestWithoutGitTheEarlierFileSuppliesTheHistory(t *testing.T) {
 	outboxgen(t, "breaking --against old.yaml", 1, "name-reused")
 }
 
+func TestAProgramCalledMainDoesNotHideTheBranch(t *testing.T) {
+	onBranch(t, shop)
+	write(t, "main", "\x7fELF")
+	write(t, "outbox.yaml", withMemo(""))
+	outboxgen(t, "breaking --against main", 1, "field-removed at paid.memo")
+}
+
 func TestMovingTheFileHidesNoBreak(t *testing.T) {
 	onBranch(t, shop)
 	git(t, "mkdir api && git mv outbox.yaml api/events.yml && git rm -q outbox.lock")
@@ -220,10 +227,11 @@ func TestTablesArePinnedOnceTheyAreMerged(t *testing.T) {
 
 func TestALockFileThatCannotBeReadIsLeftAlone(t *testing.T) {
 	for lock, want := range map[string]string{
-		"version: 2\nmore: true\n":            "upgrade outboxgen",
-		"version: 1\n<<<<<<< HEAD\n=======\n": "merge conflict",
-		"version: 1\nretierd: []\n":           "damaged",
-		"[package]\nname = 1\n":               "not a lock file of outboxgen",
+		"version: 2\nmore: true\n":             "upgrade outboxgen",
+		"version: 1\n<<<<<<< HEAD\n=======\n":  "merge conflict",
+		"version: 1\nretierd: []\n":            "damaged",
+		"version: 1\nretired:\n\t- event: a\n": "line 3",
+		"[package]\nname = 1\n":                "not a lock file of outboxgen",
 	} {
 		inModule(t, shop)
 		write(t, "outbox.lock", lock)

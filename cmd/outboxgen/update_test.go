@@ -97,6 +97,7 @@ func TestMistakenImportsAreRefused(t *testing.T) {
 		"imports: {bank: {git: ../bank, ref: --upload-pack=x}}":         "must be a branch, a tag or a full commit hash",
 		"imports: {bank: {git: ../bank, ref: 'main:refs/heads/x'}}":     "must be a branch, a tag or a full commit hash",
 		"imports: {bank: {git: 'file://me:hunter2@localhost/nowhere'}}": "holds a password",
+		"imports: {bank: {git: 'file://me:hunter2%@localhost/x'}}":      "holds a password",
 		"imports: {bank: {git: ../bank, path: ../x.yaml}}":              "outside the repository",
 		"imports: {bank: {git: ../bank, path: x.yaml}}":                 "x.yaml in commit",
 		"imports: {bank: {path: x.yaml, ref: main}}":                    "ref needs git",

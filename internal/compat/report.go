@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
+
+	"github.com/outboxgen/outboxgen/internal/plaintext"
 )
 
 // A Report is the findings of one comparison.
@@ -63,13 +64,13 @@ func (r Report) Changes() string {
 			if len(f.Events) > 0 {
 				line += " (in " + strings.Join(f.Events, ", ") + ")"
 			}
-			fmt.Fprintf(&out, "  %s\n", printable(line))
+			fmt.Fprintf(&out, "  %s\n", plaintext.Line(line))
 		}
 	}
 	return out.String()
 }
 
-func (f Finding) title() string { return printable(f.ID + " at " + f.At) }
+func (f Finding) title() string { return plaintext.Line(f.ID + " at " + f.At) }
 
 var (
 	partyText = map[Party]string{
@@ -100,14 +101,9 @@ func (r Report) details(f Finding) []string {
 		lines = append(lines, fmt.Sprintf(`waiver: {rule: %s, at: %s, reason: ""}`, f.ID, at))
 	}
 	for i, line := range lines {
-		lines[i] = printable(line)
+		lines[i] = plaintext.Line(line)
 	}
 	return lines
-}
-
-// printable keeps the user's words from steering a terminal or a CI log.
-func printable(line string) string {
-	return strings.Map(func(r rune) rune { return either(unicode.IsGraphic(r), r, ' ') }, line)
 }
 
 // JSON is the report for programs.

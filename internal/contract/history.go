@@ -23,20 +23,21 @@ type Base struct {
 	Commit *gitrepo.Commit
 }
 
-// Against loads the version of v that a file's name or a git ref leads to.
-func (v *Version) Against(fileOrRef string) (*Base, error) {
-	if info, err := os.Stat(fileOrRef); err == nil && !info.IsDir() {
-		earlier, err := newLoader(Pinned).load(disk{}, fileOrRef)
-		if err != nil {
-			return nil, err
-		}
-		return &Base{Version: earlier}, earlier.validAs(fileOrRef)
+// Against loads the version of v that a git ref or a file's name leads to. A ref
+// comes first, since `go build main.go` leaves a file called main.
+func (v *Version) Against(refOrFile string) (*Base, error) {
+	commit, gitErr := gitrepo.At(filepath.Dir(v.Name), refOrFile)
+	if gitErr == nil {
+		return v.at(commit, refOrFile)
 	}
-	commit, err := gitrepo.At(filepath.Dir(v.Name), fileOrRef)
+	if info, err := os.Stat(refOrFile); err != nil || info.IsDir() {
+		return nil, fmt.Errorf("%q is neither a file nor a git ref: %w", refOrFile, gitErr)
+	}
+	earlier, err := newLoader(Pinned).load(disk{}, refOrFile)
 	if err != nil {
-		return nil, fmt.Errorf("%q is neither a file nor a git ref: %w", fileOrRef, err)
+		return nil, err
 	}
-	return v.at(commit, fileOrRef)
+	return &Base{Version: earlier}, earlier.validAs(refOrFile)
 }
 
 // Merged loads the version of v that the main branch had when this branch left

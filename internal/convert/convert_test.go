@@ -115,13 +115,13 @@ func TestTheOutputCompilesAndCarriesPayloadsUnchanged(t *testing.T) {
 	}
 }
 
-// inDir converts the file called a.json, among the given names and contents.
+// inDir writes files, as names and contents in turn, and converts the first.
 func inDir(t *testing.T, files ...string) (string, error) {
 	t.Chdir(t.TempDir())
 	for i := 0; i < len(files); i += 2 {
 		write(t, files[i], files[i+1])
 	}
-	result, err := convert.Files([]string{"a.json"})
+	result, err := convert.Files(files[:1])
 	return string(result.YAML), err
 }
 
@@ -136,13 +136,31 @@ func TestWhatIsNoSchemaIsRefusedWithItsCause(t *testing.T) {
 		`{"$ref": "https://example.com/b"}`: `cannot find $ref "https://example.com/b"; nothing is downloaded`,
 		`{"$ref": "#"}`:                     "nothing but itself",
 		"{\"title\": \"caf\xe9\"}":          "not UTF-8",
-		"a: &a [*a]":                        "past the limit",
-		"type: object\n---\ntype: object\n": "a second YAML document",
+		"// why\n{}":                        "a.json:1: invalid JSON",
 		strings.Repeat("[", 300) + strings.Repeat("]", 300): "past the limit",
 	} {
 		if _, err := inDir(t, "a.json", content); !errors.As(err, new(*convert.InputError)) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gives %v, want %q", content, err, want)
 		}
+	}
+}
+
+func TestYAMLThatIsNotOneSchemaIsRefused(t *testing.T) {
+	for content, want := range map[string]string{
+		"# nothing":                         "a.yaml: the file is empty",
+		"a: &a [*a]":                        "past the limit",
+		"type: object\n---\ntype: object\n": "a.yaml:2: a second YAML document",
+	} {
+		if _, err := inDir(t, "a.yaml", content); !errors.As(err, new(*convert.InputError)) || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q gives %v, want %q", content, err, want)
+		}
+	}
+}
+
+func TestAnAnchorInAFileThatIsAListIsNotFound(t *testing.T) {
+	got, err := inDir(t, "a.json", `{"properties": {"b": {"$ref": "list.json#name"}}}`, "list.json", "[1]")
+	if err != nil || !strings.Contains(got, `cannot find $ref "list.json#name"`) {
+		t.Errorf("got %v\n%s", err, got)
 	}
 }
 

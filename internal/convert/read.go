@@ -69,8 +69,9 @@ func (l *library) read(doc *document) error {
 		return invalidf("%s: the file is larger than the limit of %d MiB", doc.name, maxFileBytes>>20)
 	case !utf8.Valid(data):
 		return invalidf("%s: the file is not UTF-8; save it as UTF-8", doc.name)
-	// YAML would read a comment in broken JSON as part of a key.
-	case json.Valid(data), bytes.HasPrefix(bytes.TrimSpace(data), []byte("{")) && !yamlName.MatchString(doc.path):
+	case len(bytes.TrimSpace(data)) == 0:
+		return invalidf("%s: the file is empty", doc.name)
+	case meantAsJSON(doc.path, data):
 		doc.root, err = r.fromJSON(data)
 	default:
 		doc.root, err = r.fromYAML(data)
@@ -79,6 +80,18 @@ func (l *library) read(doc *document) error {
 }
 
 var yamlName = regexp.MustCompile(`(?i)\.ya?ml$`)
+
+// meantAsJSON is true of broken JSON too, in which YAML would read a comment as
+// part of a key.
+func meantAsJSON(path string, data []byte) bool {
+	switch {
+	case strings.EqualFold(filepath.Ext(path), ".json"):
+		return true
+	case yamlName.MatchString(path):
+		return json.Valid(data) // the YAML library refuses some escapes of JSON
+	}
+	return bytes.HasPrefix(bytes.TrimSpace(data), []byte("{"))
+}
 
 func (r *reader) newNode(line, depth int) (*node, error) {
 	r.serials++

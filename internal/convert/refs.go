@@ -109,7 +109,7 @@ func within(n *node, fragment string) *node {
 	if fragment == "" || fragment == "/" {
 		return n
 	}
-	if fragment[0] != '/' {
+	if fragment[0] != '/' && n.base != nil { // a list has no base, and no anchors
 		if anchored := n.doc.ids[n.base.ResolveReference(&url.URL{Fragment: fragment}).String()]; anchored != nil {
 			return anchored
 		}

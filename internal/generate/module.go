@@ -82,8 +82,8 @@ func (p *Project) locate(problems *schema.Problems) error {
 	p.Target.Name = path.Base(p.Target.ImportPath)
 	if err := module.CheckImportPath(p.Target.ImportPath); err != nil {
 		problems.Addf(p.File.OutputPos, "Go cannot import the output (%v); choose another output directory", err)
-	} else if name := p.Target.Name; !token.IsIdentifier(name) || slices.Contains([]string{"main", "internal", "vendor", "testdata", "_"}, name) {
-		problems.Addf(p.File.OutputPos, "the output's package is named after its directory, and %q will not do; use a name such as outbox", name)
+	} else if !schema.IsPackageName(p.Target.Name) {
+		problems.Addf(p.File.OutputPos, "the output's package is named after its directory, and %q will not do; use a name such as outbox", p.Target.Name)
 	}
 	return nil
 }

@@ -122,10 +122,10 @@ func Parse(data []byte) (Lock, error) {
 	switch err := decoder.Decode(&lock); {
 	case lock.Version > version:
 		return Lock{}, fmt.Errorf("it has format version %d, and this outboxgen reads %d; upgrade outboxgen", lock.Version, version)
-	case lock.Version != version:
-		return Lock{}, errors.New("it is not a lock file of outboxgen, or is damaged; restore it, or move it away")
 	case err != nil:
-		return Lock{}, fmt.Errorf("it is damaged (%.300q); restore it", err.Error())
+		return Lock{}, fmt.Errorf("it is damaged, or is not a lock file of outboxgen (%.300q); restore it, or move it away", err.Error())
+	case lock.Version != version:
+		return Lock{}, errors.New("it has no version, so it is not a lock file of outboxgen; restore it, or move it away")
 	}
 	lock.Retired = Union(lock.Retired)
 	return lock, nil
