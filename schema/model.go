@@ -160,15 +160,14 @@ type Consumer struct {
 	Events     []*Event
 }
 
-// Emitted lists the events that this service emits. It leaves out those that
-// are declared only to be received.
+// Emitted lists the events that get an Emit function: those that a destination
+// takes, since a relay would prune any other unsent. A file with neither
+// destinations nor consumers only keeps a log, and emits all its events.
 func (f *File) Emitted() []*Event {
-	if len(f.Destinations) == 0 && len(f.Consumers) > 0 {
-		return nil
+	if len(f.Destinations)+len(f.Consumers) == 0 {
+		return slices.Clone(f.Events)
 	}
-	return slices.DeleteFunc(slices.Clone(f.Events), func(e *Event) bool {
-		return len(e.Routes) == 0 && len(e.Consumers) > 0
-	})
+	return slices.DeleteFunc(slices.Clone(f.Events), func(e *Event) bool { return len(e.Routes) == 0 })
 }
 
 // SendsBy reports whether a destination uses t.

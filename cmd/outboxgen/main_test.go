@@ -190,12 +190,23 @@ func TestAddingAnEventOnlyAddsToPrintedFiles(t *testing.T) {
 	}
 }
 
-func TestAnEventThatGoesNowhereIsPointedOut(t *testing.T) {
+func TestAnEventThatNoDestinationTakesCannotBeEmitted(t *testing.T) {
 	inModule(t, "source: s\nevents: {sent: {}, forgotten: {}, received: {}}\n"+
 		"destinations: {d: {transport: custom, events: [sent]}}\nconsumers: {c: {events: [received]}}")
-	outboxgen(t, "generate", 0, `outbox.yaml:2:20: warning: no destination takes "forgotten"`)
-	if strings.Contains(tree(t, "outbox")["outbox/emit.gen.go"], "Received") {
-		t.Error("an event that is only received can be emitted")
+	outboxgen(t, "generate", 0, `outbox.yaml:2:20: warning: no destination takes "forgotten", so it cannot be emitted`)
+	printed := read(t, "outbox/emit.gen.go")
+	if !strings.Contains(printed, "EmitSent") || strings.Contains(printed, "Forgotten") || strings.Contains(printed, "Received") {
+		t.Errorf("got\n%s", printed)
+	}
+
+	inModule(t, "source: s\nevents: {kept: {}}")
+	outboxgen(t, "generate", 0, `warning: no destination takes "kept", so it is stored and never sent`)
+}
+
+func TestTheOutputMustBeAPackageThatGoCanImport(t *testing.T) {
+	for _, name := range []string{"main", "init", "documentation", "func"} {
+		inModule(t, shop+"output: "+name)
+		outboxgen(t, "generate", 1, "will not do")
 	}
 }
 

@@ -95,9 +95,16 @@ func (p *Project) Plan(files output.Files) (*output.Plan, error) {
 // Warnings lists what is valid, but probably not what the author wants.
 func (p *Project) Warnings() schema.Problems {
 	var warnings schema.Problems
-	for _, e := range p.File.Emitted() {
-		if len(e.Routes) == 0 {
-			warnings.Addf(e.Pos, "warning: no destination takes %q, so it is stored and never sent; add it to a destination's events", e.Name)
+	outcome := "cannot be emitted"
+	if len(p.File.Destinations) == 0 {
+		if len(p.File.Consumers) > 0 {
+			return nil // the service only receives
+		}
+		outcome = "is stored and never sent"
+	}
+	for _, e := range p.File.Events {
+		if len(e.Routes)+len(e.Consumers) == 0 {
+			warnings.Addf(e.Pos, "warning: no destination takes %q, so it %s; add it to a destination's events", e.Name, outcome)
 		}
 	}
 	return warnings
