@@ -10,11 +10,6 @@ import (
 	"github.com/outboxgen/outboxgen/schema"
 )
 
-// usesAnywhere reports whether f, or what it takes from an import, has the scalar kind.
-func usesAnywhere(f *schema.File, kind schema.Kind) bool {
-	return f.Uses(kind) || slices.ContainsFunc(f.UsedImports(), func(imp *schema.Import) bool { return imp.Used.Uses(kind) })
-}
-
 func usesMaybe(f *schema.File) bool {
 	return slices.ContainsFunc(f.Fields(), func(f *schema.Field) bool { return f.Optional && f.Nullable })
 }

@@ -31,7 +31,7 @@ func rules(f *schema.File) []rule {
 		admin    = f.Administered()
 		store    = "internal/" + f.Database.Engine + "/"
 	)
-	return append(brokerRules(f), []rule{
+	return slices.Concat(brokerRules(f), codecRules(f), []rule{
 		{"*_test.go testdata/ storetest/ sinktest/ memstore/", false},
 		{store + " store/ ./*", emits || receives},
 		{otherStores(f.Database.Engine), false},
@@ -73,9 +73,43 @@ func rules(f *schema.File) []rule {
 		{"events/date.go", f.Uses(schema.Date)},
 		{"events/maybe.go", usesMaybe(f)},
 		{"events/shared.go", false}, // only for imports
-		{"internal/codec/uuid.go", usesAnywhere(f, schema.UUID)},
-		{"internal/codec/decimal.go", usesAnywhere(f, schema.Decimal)},
-	}...)
+	})
+}
+
+// codecRules goes by the types of f, and by those that it takes from imports.
+func codecRules(f *schema.File) []rule {
+	types, fields := slices.Clone(f.Types), f.Fields()
+	for _, imp := range f.UsedImports() {
+		types, fields = append(types, imp.Used.Types...), append(fields, imp.Used.Fields()...)
+	}
+	var (
+		uses                      = make(map[schema.Kind]bool)
+		bounded, nullable, goType bool
+	)
+	for _, t := range types {
+		uses[t.Kind] = true
+	}
+	for _, field := range fields {
+		for t := &field.Type; t != nil; t = t.Elem {
+			uses[t.Kind] = true
+		}
+		bounded = bounded || field.Bounds != schema.Bounds{}
+		nullable = nullable || field.Nullable
+		goType = goType || field.GoType != nil
+	}
+	return []rule{
+		{"internal/codec/*bounds.go", bounded},
+		{"internal/codec/decimal*", uses[schema.Decimal]},
+		{"internal/codec/list.go", uses[schema.List]},
+		{"internal/codec/map.go", uses[schema.Map]},
+		{"internal/codec/nullable.go", nullable},
+		{"internal/codec/numbers.go", uses[schema.Int32] || uses[schema.Int64] || uses[schema.Float64]},
+		{"internal/codec/raw.go", uses[schema.JSON] || uses[schema.Union] || goType},
+		{"internal/codec/time.go", uses[schema.Timestamp] || uses[schema.Date]},
+		{"internal/codec/union.go", uses[schema.Union]},
+		{"internal/codec/uuid.go", uses[schema.UUID]},
+		{"internal/codec/via.go", goType},
+	}
 }
 
 func brokerRules(f *schema.File) (table []rule) {
