@@ -21,10 +21,15 @@ const Otel Feature = "otel"
 // Test is the package outboxtest.
 const Test Feature = "test"
 
-var (
-	featureNames    = []string{string(Admin), string(CDC), string(Otel), string(Test)}
-	defaultFeatures = []Feature{Admin, Test}
-)
+var featureNames = []string{string(Admin), string(CDC), string(Otel), string(Test)}
+
+// defaultFeatures has Admin only if events can wait in the service's own tables.
+func (f *File) defaultFeatures() []Feature {
+	if len(f.Destinations) > 0 || slices.ContainsFunc(f.Consumers, (*Consumer).Parks) {
+		return []Feature{Admin, Test}
+	}
+	return []Feature{Test}
+}
 
 // Has reports whether the file asks for feature, in words or by default.
 func (f *File) Has(feature Feature) bool { return slices.Contains(f.Features, feature) }
@@ -35,10 +40,10 @@ func (f *File) Administered() bool {
 	return (f.Has(Admin) || f.Has(Otel) || f.Has(Test) && len(f.Destinations) > 0) && len(f.Emitted())+len(f.Consumers) > 0
 }
 
-func (p *parser) features(n *yaml.Node) (features []Feature) {
+func (p *parser) features(f *File, n *yaml.Node) (features []Feature) {
 	switch {
 	case n == nil:
-		return slices.Clone(defaultFeatures)
+		return f.defaultFeatures()
 	case n.Kind == yaml.SequenceNode && len(n.Content) == 0:
 		return nil
 	}

@@ -91,7 +91,6 @@ func (p *parser) file(root *yaml.Node) *File {
 		OutputPos:       p.pos(cmp.Or(o["output"], root)),
 		MaxPayloadBytes: defaultPayloadBytes,
 		Database:        p.database(o["database"]),
-		Features:        p.features(o["features"]),
 	}
 	if limit := p.integer(o["max_payload_bytes"], "max_payload_bytes", 2, PayloadCeiling); limit != nil {
 		f.MaxPayloadBytes = *limit
@@ -111,6 +110,7 @@ func (p *parser) file(root *yaml.Node) *File {
 	for _, e := range p.fewEntries(o["consumers"], "consumers", maxEndpoints) {
 		f.Consumers = append(f.Consumers, p.consumer(e))
 	}
+	f.Features = p.features(f, o["features"])
 	if f.Database.Partition != "" && len(f.Destinations) == 0 {
 		p.errorf(o["database"], "partition needs a destination, since relays create and drop the partitions")
 	}

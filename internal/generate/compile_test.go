@@ -21,6 +21,8 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 const oneEvent = "source: s\nevents: {ping: {fields: {n: int32}}}\n"
 
+func fieldsOf(fields string) string { return "source: s\nevents: {ping: {fields: {" + fields + "}}}\n" }
+
 const (
 	toWebhook   = "destinations: {erp: {transport: webhook, events: all}}\n"
 	toCustom    = "destinations: {crm: {transport: custom, events: all}}\n"
@@ -53,6 +55,12 @@ var shapes = []struct{ name, yaml, has, lacks string }{
 		"tailed", oneEvent + "destinations: {bus: {transport: external, events: all}}\nfeatures: [admin, cdc]",
 		`external: "bus"`, `Bus +Sink|go-mysql|binlog/`,
 	},
+	{"operated", oneEvent + fromWebhook + "features: [admin]", `func Main`, `type Relay struct|0003_|outboxtest/`},
+	{"plain", fieldsOf("a: string") + fromWebhook, `func DeliverTwice`, `type Admin|admin/|codec/(bounds|list|map|nullable|numbers|raw|time|union|via)`},
+	{"bounded", fieldsOf("a: {type: string, pattern: a}, b: date"), `codec/bounds`, `codec/(decimal|list|map|nullable|raw)`},
+	{"nested", fieldsOf("a: map<list<decimal>>, b: {type: json, optional: true}"), `codec/list`, `bounds.go|codec/(time|union|via)`},
+	{"nulled", fieldsOf("a: {type: bytes, nullable: true}, b: {type: string, go_type: net/netip.Addr}"), `codec/via`, `codec/(list|map|union)`},
+	{"united", "types: {a: {fields: {b: bool}}, u: {discriminator: kind, union: {a: a}}}", `codec/union`, `codec/(list|map|nullable|via)`},
 	{"custom", oneEvent + toCustom, `func Classify`, `func NewSink|func NewHandler|cloudevent`},
 	{"inbox", oneEvent + fromAnyone, `func NewBillingReceiver`, `func Emit|type Relay struct|0002_events.sql\n|0003_|webhook/`},
 	{
@@ -67,12 +75,12 @@ var shapes = []struct{ name, yaml, has, lacks string }{
 	{"sqlinbox", oneEvent + fromAnyone + onSQL, `tx \*sql.Tx, e events.Ping`, `pgxpool|type Tx interface|func Hold`},
 	{"liteemit", oneEvent + onSQLite, `AUTOINCREMENT`, `jackc|[Pp]ostgre|modernc|0003_|0004_`},
 	{"literelay", oneEvent + toCustom + onSQLite + "features: []", `func NewRelay`, `jackc|jsonmatch|0004_`},
-	{"liteinbox", oneEvent + fromAnyone + onSQLite, `func NewBillingReceiver`, `jackc|func Emit|0003_`},
+	{"liteinbox", oneEvent + fromAnyone + onSQLite + "features: [admin, test]", `func NewBillingReceiver`, `jackc|func Emit|0003_`},
 	{"liteparked", oneEvent + fromSQS + onSQLite + "features: []", `Receiver\) Consume`, `jackc|jsonmatch|0003_`},
 	{"liteall", oneEvent + toCustom + fromSQS + "database: {engine: sqlite, table_prefix: ev_}", `INDEXED BY ev_parked_key`, `outbox_|jackc|postgres|mysql|modernc`},
 	{"myemit", oneEvent + onMySQL, `outbox_emitted`, `jackc|[Pp]ostgre|sqlite|0003_|0004_`},
 	{"myrelay", oneEvent + toCustom + onMySQL + "features: [cdc]", `binlog.New`, `jackc|jsonmatch|0004_`},
-	{"myinbox", oneEvent + fromAnyone + onMySQL, `func NewBillingReceiver`, `jackc|func Emit|0003_`},
+	{"myinbox", oneEvent + fromAnyone + onMySQL + "features: [admin, test]", `func NewBillingReceiver`, `jackc|func Emit|0003_`},
 	{"myall", oneEvent + toCustom + fromSQS + "database: {engine: mysql, table_prefix: ev_}", `ev_emitted`, `outbox_|jackc|postgres|sqlite`},
 	{"everything", "", `CREATE SCHEMA IF NOT EXISTS "Order"`, `outbox_|NewDailyLog|_test.go|storetest|outboxgen/outboxgen`},
 }

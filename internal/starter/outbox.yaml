@@ -9,6 +9,10 @@ source: SOURCE
 # The directory, and name, of the generated package.
 output: outbox
 
+# The optional parts: admin, cdc, otel and test. cmd/outboxctl needs admin. A service
+# that only receives webhooks has little use for either, and can drop both.
+features: [admin, test]
+
 # Types that events share: structs, enums and unions.
 types:
   line_item:
