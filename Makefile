@@ -43,6 +43,8 @@ generate: ## Run sqlc on the templates, then go generate
 	@set -ex; for config in $$(find templates recipes -name sqlc.yaml -not -path "recipes/outbox/*"); do go tool sqlc generate -f $$config; done
 	@# outboxgen never rewrites a migration, and the checked-in copies must follow the templates.
 	rm -rf generated/outbox/internal/*/migrations
+	@# go generate lists its files first, and fails on one that outboxgen has removed since.
+	go generate ./generated
 	go generate ./...
 	@$(MAKE) -s outputs
 

@@ -2,74 +2,7 @@
 
 package codec
 
-import (
-	"maps"
-	"slices"
-)
-
 const repeatedKey = "is given twice"
-
-// List is the codec of a list. A nil one is written as [].
-func List[T any](item Codec[T]) Codec[[]T] {
-	return func(v *[]T, s *Stream) { list(v, s, item) }
-}
-
-func list[T any](v *[]T, s *Stream, item Codec[T]) {
-	if s.reading {
-		*v = []T{}
-		s.readItems(func() {
-			var zero T
-			*v = append(*v, zero)
-			item(&(*v)[len(*v)-1], s)
-		})
-		return
-	}
-	if !s.enter("[", "") {
-		return
-	}
-	for i := range *v {
-		s.separate()
-		if item(&(*v)[i], s); s.failedAtIndex(i) {
-			return
-		}
-	}
-	s.leave(']')
-}
-
-// Map is the codec of a map, written in the order of its keys. A nil one is
-// written as {}.
-func Map[T any](value Codec[T]) Codec[map[string]T] {
-	return func(v *map[string]T, s *Stream) { dictionary(v, s, value) }
-}
-
-func dictionary[T any](v *map[string]T, s *Stream, value Codec[T]) {
-	var held, zero T
-	if s.reading {
-		*v = map[string]T{}
-		s.readMembers(func(key []byte) {
-			if _, repeated := (*v)[string(key)]; repeated {
-				s.failf(repeatedKey)
-				return
-			}
-			held = zero
-			value(&held, s)
-			(*v)[string(key)] = held
-		})
-		return
-	}
-	if !s.enter("{", "") {
-		return
-	}
-	for _, key := range slices.Sorted(maps.Keys(*v)) {
-		if held = (*v)[key]; s.writeKey(key) {
-			value(&held, s)
-		}
-		if s.failedAt(key) {
-			return
-		}
-	}
-	s.leave('}')
-}
 
 func (s *Stream) readItems(read func()) {
 	s.enter("[", "a list")

@@ -39,21 +39,3 @@ func plainDecimal(text string) bool {
 	whole, fraction, pointed := strings.Cut(strings.TrimPrefix(text, "-"), ".")
 	return len(whole)+len(fraction) <= maxDigits && digits(whole) && (!pointed || digits(fraction))
 }
-
-// MinDecimal refuses a decimal below least.
-func MinDecimal(c Codec[decimal.Decimal], least string) Codec[decimal.Decimal] {
-	return func(v *decimal.Decimal, s *Stream) {
-		if c(v, s); s.err == nil && v.LessThan(decimal.RequireFromString(least)) {
-			s.failf(belowMin, least)
-		}
-	}
-}
-
-// MaxDecimal refuses a decimal above most.
-func MaxDecimal(c Codec[decimal.Decimal], most string) Codec[decimal.Decimal] {
-	return func(v *decimal.Decimal, s *Stream) {
-		if c(v, s); s.err == nil && v.GreaterThan(decimal.RequireFromString(most)) {
-			s.failf(aboveMax, most)
-		}
-	}
-}

@@ -3,12 +3,9 @@
 package codec
 
 import (
-	"bytes"
 	"encoding/base64"
 	"fmt"
-	"math"
 	"strconv"
-	"time"
 	"unicode/utf8"
 )
 
@@ -77,47 +74,6 @@ func Bool(v *bool, s *Stream) {
 	}
 }
 
-// Int32 is the codec of an int32.
-func Int32(v *int32, s *Stream) { integer(v, s, 32) }
-
-// Int64 is the codec of an int64, which never passes through a float.
-func Int64(v *int64, s *Stream) { integer(v, s, 64) }
-
-func integer[T int32 | int64](v *T, s *Stream, bits int) {
-	if !s.reading {
-		s.data = strconv.AppendInt(s.data, int64(*v), 10)
-		return
-	}
-	number, _ := s.readNumber("an integer")
-	// Some languages write 3 as 3.0.
-	whole, fraction, _ := bytes.Cut(number, []byte("."))
-	value, err := strconv.ParseInt(string(whole), 10, bits)
-	if err != nil || len(bytes.TrimLeft(fraction, "0")) > 0 {
-		s.failf("must be an integer that fits in int%d, with no exponent", bits)
-	}
-	*v = T(value)
-}
-
-// Float64 is the codec of a finite float64.
-func Float64(v *float64, s *Stream) {
-	if s.reading {
-		number, _ := s.readNumber("a number")
-		var err error
-		if *v, err = strconv.ParseFloat(string(number), 64); err != nil {
-			s.failf("must be a number that fits in float64")
-		}
-		return
-	}
-	switch size := math.Abs(*v); {
-	case math.IsNaN(size) || math.IsInf(size, 0):
-		s.failf("must be a finite number, not %v", *v)
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		s.data = strconv.AppendFloat(s.data, *v, 'e', -1, 64)
-	default:
-		s.data = strconv.AppendFloat(s.data, *v, 'f', -1, 64)
-	}
-}
-
 // Bytes is the codec of bytes, as padded base64.
 func Bytes(v *[]byte, s *Stream) {
 	if !s.reading {
@@ -127,37 +83,5 @@ func Bytes(v *[]byte, s *Stream) {
 	var err error
 	if *v, err = base64.StdEncoding.AppendDecode([]byte{}, s.readText("base64")); err != nil {
 		s.failf("must be base64")
-	}
-}
-
-// Timestamp is the codec of an instant, in RFC 3339.
-func Timestamp(v *time.Time, s *Stream) {
-	const what = "an RFC 3339 timestamp in the years 0 to 9999"
-	instant := *v
-	// RFC 3339 would drop the seconds of a historical offset, and so move the instant.
-	if _, offset := instant.Zone(); offset%60 != 0 {
-		instant = instant.UTC()
-	}
-	if s.reading {
-		Text(v, s, what)
-	} else {
-		Text(&instant, s, what)
-	}
-}
-
-// Text is the codec of a type whose text needs no escapes. Errors call it what.
-func Text[P interface {
-	AppendText([]byte) ([]byte, error)
-	UnmarshalText([]byte) error
-}](v P, s *Stream, what string) {
-	var err error
-	if s.reading {
-		err = v.UnmarshalText(s.readText(what))
-	} else {
-		s.data, err = v.AppendText(append(s.data, '"'))
-		s.data = append(s.data, '"')
-	}
-	if err != nil {
-		s.failf("must be %s", what)
 	}
 }
