@@ -7,6 +7,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
+	"sync/atomic"
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
@@ -42,14 +44,23 @@ const (
 
 // Options say where telemetry goes. The zero value uses OpenTelemetry's global providers.
 type Options struct {
+	// TracerProvider gets the spans. The default is [otel.GetTracerProvider].
 	TracerProvider trace.TracerProvider
-	MeterProvider  metric.MeterProvider
+	// MeterProvider gets the metrics. The default is [otel.GetMeterProvider].
+	MeterProvider metric.MeterProvider
 }
+
+// instrumented is set from an Instrument until its stop.
+var instrumented atomic.Bool
 
 // Instrument traces and counts every Emit, send and receipt in this process, until stop is
 // called. Unless ops is nil, each collection of metrics also reads the backlogs from the
-// database, and those are what the alert rules need. Call it once.
+// database, and those are what the alert rules need. A second call before stop fails, since
+// everything would be counted twice.
 func Instrument(ops *outbox.Admin, opts Options) (stop func(), err error) {
+	if !instrumented.CompareAndSwap(false, true) {
+		return nil, errors.New("outboxotel: this process is instrumented already; call Instrument once, or stop the earlier one first")
+	}
 	meter := cmp.Or(opts.MeterProvider, otel.GetMeterProvider()).Meter(scope, metric.WithSchemaURL(schemaURL))
 	h, err := newHooks(cmp.Or(opts.TracerProvider, otel.GetTracerProvider()).Tracer(scope, trace.WithSchemaURL(schemaURL)), meter)
 	var gauges metric.Registration
@@ -57,17 +68,19 @@ func Instrument(ops *outbox.Admin, opts Options) (stop func(), err error) {
 		gauges, err = observeStatus(ops, meter)
 	}
 	if err != nil {
+		instrumented.Store(false)
 		return nil, fmt.Errorf("outboxotel: %w", err)
 	}
 	remove := outbox.AddHooks(outbox.Hooks{Emission: h, Attempt: h, Receipt: h})
-	return func() {
+	return sync.OnceFunc(func() {
+		defer instrumented.Store(false)
 		remove()
 		if gauges != nil {
 			if err := gauges.Unregister(); err != nil {
 				otel.Handle(err)
 			}
 		}
-	}, nil
+	}), nil
 }
 
 // operation returns the attributes that every span and measurement of an operation has.

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -120,4 +121,26 @@ func TestASendersOwnTraceContextIsKeptAndABrokenOneIgnored(t *testing.T) {
 	if process := w.lastSpan(); process.Parent().IsValid() || len(process.Links()) > 0 {
 		t.Errorf("the span has parent %v and links %v", process.Parent(), process.Links())
 	}
+}
+
+func TestASecondInstrumentIsRefusedUntilTheFirstStops(t *testing.T) {
+	stopFirst, err := Instrument(nil, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	refused := func() {
+		t.Helper()
+		if _, err := Instrument(nil, Options{}); !strings.Contains(fmt.Sprint(err), "already") {
+			t.Fatalf("got %v, want a refusal", err)
+		}
+	}
+	refused()
+	stopFirst()
+	stopSecond, err := Instrument(nil, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer stopSecond()
+	stopFirst() // again, which must not free the second's place
+	refused()
 }
