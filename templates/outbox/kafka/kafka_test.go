@@ -46,7 +46,7 @@ func TestConformance(t *testing.T) {
 		OpenUnreachable: func(t *testing.T) outbox.Sink {
 			return newSink(t, kafka.SinkConfig{Brokers: []string{sinktest.ClosedAddr(t)}, Topic: "t"})
 		},
-		Fits: 990_000, TooLarge: 1 << 20,
+		Fits: 1 << 20, TooLarge: 17 << 20, // the topic's limit is on what is left after compression
 	}, func(t *testing.T) sinktest.Channel {
 		topic := kafkatest.NewTopic(t, brokers, 3)
 		return sinktest.Channel{

@@ -15,6 +15,8 @@ import (
 
 const (
 	maxBatch = 500
+	// maxRecordBytes fits the largest payload that Emit can be set to take, with its key and headers.
+	maxRecordBytes = 17 << 20
 	// verdictGrace is how long the client has, once a send's context has ended, to
 	// say that the records never left.
 	verdictGrace = 200 * time.Millisecond
@@ -29,8 +31,8 @@ type SinkConfig struct {
 	// Raw sends the key and the payload without the CloudEvents headers, for
 	// consumers that exist already. A consumer from this package cannot read such records.
 	Raw bool
-	// Options go to the client, for TLS, SASL, compression or a larger
-	// kgo.ProducerBatchMaxBytes. Acknowledgement by all replicas cannot be turned off.
+	// Options go to the client, for TLS, SASL, compression or the size of batches.
+	// Acknowledgement by all replicas cannot be turned off.
 	Options []kgo.Opt
 }
 
@@ -40,7 +42,8 @@ type Sink struct {
 	raw    bool
 	client *kgo.Client
 	// Kafka refuses whole batches. To find the record at fault, alone sends one
-	// record at a time, for whoever holds turn. It connects only if it is needed.
+	// record at a time, for whoever holds turn. It also sends those that fit in no
+	// batch, which leaves their size to the topic. It connects only if it is needed.
 	alone *kgo.Client
 	turn  chan struct{}
 	judge *judge
@@ -67,7 +70,7 @@ func NewSink(cfg SinkConfig) (*Sink, error) {
 	if s.client, err = kgo.NewClient(options...); err != nil {
 		return nil, fmt.Errorf("kafka: %w", err)
 	}
-	if s.alone, err = kgo.NewClient(options...); err != nil {
+	if s.alone, err = kgo.NewClient(slices.Concat([]kgo.Opt{kgo.ProducerBatchMaxBytes(maxRecordBytes)}, options)...); err != nil {
 		s.client.Close()
 		return nil, fmt.Errorf("kafka: %w", err)
 	}
@@ -97,7 +100,7 @@ func (s *Sink) SendBatch(ctx context.Context, batch []outbox.Message) []error {
 		if err == nil {
 			continue
 		}
-		if errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge) || errors.Is(err, kerr.InvalidRecord) {
+		if isTooLarge(err) || errors.Is(err, kerr.InvalidRecord) {
 			err = s.produceAlone(ctx, batch[i])
 		}
 		results[i] = s.judge.verdict(err, batch[i])

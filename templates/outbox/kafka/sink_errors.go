@@ -25,6 +25,10 @@ var refusals = []error{
 	kerr.NotEnoughReplicas, kerr.InvalidRecord, kerr.InvalidTimestamp, kerr.PolicyViolation, kerr.ThrottlingQuotaExceeded,
 }
 
+func isTooLarge(err error) bool {
+	return errors.Is(err, kerr.MessageTooLarge) || errors.Is(err, kerr.RecordListTooLarge)
+}
+
 // A judge turns the client's errors into a relay's.
 type judge struct {
 	topic string
@@ -37,6 +41,7 @@ type judge struct {
 
 var _ kgo.HookBrokerConnect = (*judge)(nil)
 
+// OnBrokerConnect keeps the result of the latest connection.
 func (j *judge) OnBrokerConnect(_ kgo.BrokerMetadata, _ time.Duration, _ net.Conn, err error) {
 	j.connectError.Store(&err)
 }
@@ -52,10 +57,10 @@ func (j *judge) verdict(err error, m outbox.Message) error {
 		err = fmt.Errorf("%w; the last connection failed with: %s", err, (*cause).Error())
 	}
 	err = fmt.Errorf("kafka: topic %q: %w", j.topic, err)
-	var network *net.OpError
-	unreachable := errors.As(err, &network) && network.Op == "dial"
+	network, ok := errors.AsType[*net.OpError](err)
+	unreachable := ok && network.Op == "dial"
 	switch {
-	case is(kerr.MessageTooLarge) || is(kerr.RecordListTooLarge):
+	case isTooLarge(err):
 		return outbox.Permanent(fmt.Errorf("a payload of %d bytes is too large: %w", len(m.Data), err))
 	case slices.ContainsFunc(refusals, is), (gaveUp || unreachable) && !j.cancelsInFlight:
 		return outbox.Unavailable(err)

@@ -90,3 +90,17 @@ func TestAnAbandonedSendReturnsAndLandsInOrder(t *testing.T) {
 	sinktest.Consume(t, newConsumer(t, inbound, server.Brokers, "t"))
 	sinktest.WantFirstArrivals(t, arrived, "1", "2", "3")
 }
+
+func TestTheTopicsLimitDecidesWhatIsTooLarge(t *testing.T) {
+	t.Parallel()
+	server := kafkatest.NewServer(t, kfake.SeedTopics(1, "usual"))
+	testserver.Check(t, server.Cluster.CreateTopic("roomy", 1, map[string]string{"max.message.bytes": "20000000"}))
+	send := func(topic string, size int, options ...kgo.Opt) error {
+		sink := newSink(t, kafka.SinkConfig{Brokers: server.Brokers, Topic: topic, Options: options})
+		return sink.Send(t.Context(), sinktest.Sized("1", size))
+	}
+	uncompressed := kgo.ProducerBatchCompression(kgo.NoCompression())
+	sinktest.WantVerdict(t, send("usual", 1<<20), "accepted")
+	sinktest.WantVerdict(t, send("usual", 2<<20, uncompressed), "permanent", "2097152 bytes")
+	sinktest.WantVerdict(t, send("roomy", 16<<20, uncompressed), "accepted")
+}
