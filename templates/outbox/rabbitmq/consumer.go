@@ -89,8 +89,8 @@ func (c *Consumer) Run(ctx context.Context) error {
 		if subscribed {
 			failures, worked = 0, true
 		}
-		var refusal *amqp.Error
-		if !worked && errors.As(err, &refusal) && (refusal.Code == amqp.PreconditionFailed || refusal.Code == amqp.AccessRefused) {
+		refusal, fromBroker := errors.AsType[*amqp.Error](err)
+		if !worked && fromBroker && (refusal.Code == amqp.PreconditionFailed || refusal.Code == amqp.AccessRefused) {
 			return fmt.Errorf("rabbitmq: queue %q: %w", c.cfg.Queue, err)
 		}
 		failures++
@@ -160,7 +160,11 @@ func (c *Consumer) subscribe(ch *amqp.Channel, prefetch int) (<-chan amqp.Delive
 
 func (c *Consumer) declare(ch *amqp.Channel) error {
 	const durable, autoDelete, exclusive, internal, noWait = true, false, false, false, false
-	args := amqp.Table{amqp.SingleActiveConsumerArg: true, amqp.QueueTypeArg: amqp.QueueTypeQuorum}
+	args := amqp.Table{
+		amqp.QueueTypeArg:            amqp.QueueTypeQuorum,
+		amqp.SingleActiveConsumerArg: true,
+		amqp.QueueOverflowArg:        amqp.QueueOverflowRejectPublish, // by default a full queue drops its oldest message
+	}
 	if kind := c.cfg.QueueArgs[amqp.QueueTypeArg]; kind == nil || kind == amqp.QueueTypeQuorum {
 		// From 4.0 the default drops a message after 20 redeliveries, and -1 means no limit only there.
 		args["x-delivery-limit"] = int32(math.MaxInt32)

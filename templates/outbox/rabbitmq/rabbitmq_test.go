@@ -57,7 +57,7 @@ func bareChannel(t *testing.T, url string) *amqp.Channel {
 func declare(t *testing.T, url, queueType string) (name string) {
 	t.Helper()
 	ch, name := bareChannel(t, url), newName()
-	args := amqp.Table{"x-single-active-consumer": true, "x-queue-type": queueType}
+	args := amqp.Table{"x-single-active-consumer": true, "x-queue-type": queueType, "x-overflow": "reject-publish"}
 	if queueType == "quorum" {
 		args["x-delivery-limit"] = int32(math.MaxInt32)
 	}
@@ -144,6 +144,32 @@ func TestAFullQueuesRefusalIsRetried(t *testing.T) {
 	sink := newSink(t, rabbitmq.SinkConfig{URL: url, RoutingKey: func(outbox.Message) string { return queue.Name }})
 	sinktest.Deliver(t, sink, sinktest.Message("1"))
 	sinktest.WantVerdict(t, sink.Send(t.Context(), sinktest.Message("2")), "retry", "refused")
+}
+
+func TestALengthLimitRefusesNewMessagesAndDropsNone(t *testing.T) {
+	t.Parallel()
+	url, name := rabbittest.URL(t), newName()
+	args := amqp.Table{"x-queue-type": "classic", "x-max-length": 1}
+	sink := newSink(t, rabbitmq.SinkConfig{URL: url, Exchange: name})
+	begun := make(chan struct{}, 10)
+	stop := sinktest.Consume(t, newConsumer(t, outbox.SinkFunc(func(ctx context.Context, _ outbox.Message) error {
+		begun <- struct{}{}
+		<-ctx.Done()
+		return ctx.Err()
+	}), url, name, args))
+	sinktest.Deliver(t, sink, sinktest.Message("1"))
+	sinktest.Next(t, begun)
+	stop() // which puts the message back, and so fills the queue
+
+	// The queue may take a few more before it has seen the consumer leave.
+	var err error
+	for deadline := time.Now().Add(10 * time.Second); err == nil && time.Now().Before(deadline); {
+		err = sink.Send(t.Context(), sinktest.Message("2"))
+	}
+	sinktest.WantVerdict(t, err, "retry", "refused")
+	inbound, arrived := sinktest.Collect()
+	sinktest.Consume(t, newConsumer(t, inbound, url, name, args))
+	sinktest.WantFirstArrivals(t, arrived, "1")
 }
 
 func TestASilentNetworkEndsTheSendAndBothSidesReconnect(t *testing.T) {
