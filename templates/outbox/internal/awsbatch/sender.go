@@ -114,8 +114,8 @@ func verdict(e Entry, err error, notTaken bool) error {
 
 // isRefusal covers denied, throttled and not found.
 func isRefusal(err error) bool {
-	var response *smithyhttp.ResponseError
-	return errors.As(err, &response) && response.HTTPStatusCode()/100 == 4
+	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
+	return ok && response.HTTPStatusCode()/100 == 4
 }
 
 // An Address is a queue's URL or a topic's ARN, which may have to be looked up once.
