@@ -1,4 +1,5 @@
-// Package admin puts an [outbox.Admin] in the hands of an operator.
+// Package admin puts an [outbox.Admin] in the hands of an operator, as a command
+// line ([Main]) and as a web page ([Handler]).
 package admin
 
 import (

@@ -37,7 +37,7 @@ type ConsumerConfig struct {
 	Concurrency int
 	// Timeout bounds the handling of one batch. The default is 30 s.
 	Timeout time.Duration
-	// Logger defaults to [slog.Default].
+	// Logger gets every failure that the consumer outlasts. The default is [slog.Default].
 	Logger *slog.Logger
 }
 

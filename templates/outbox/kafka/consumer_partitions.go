@@ -2,16 +2,11 @@ package kafka
 
 import (
 	"context"
-	"encoding/hex"
-	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/outboxgen/outboxgen/templates/outbox/internal/cloudevent"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/consume"
 )
 
@@ -137,29 +132,4 @@ func (p *partition) acknowledge(accepted []*pending) {
 		p.paused = false
 		p.client.ResumeFetchPartitions(p.name)
 	}
-}
-
-func read(r *kgo.Record) consume.Record[*pending] {
-	var contentType string
-	headers := make(map[string]string, len(r.Headers))
-	for _, h := range r.Headers {
-		if strings.EqualFold(h.Key, contentTypeHeader) {
-			contentType = string(h.Value)
-		} else {
-			headers[h.Key] = string(h.Value)
-		}
-	}
-	record := consume.Record[*pending]{Receipt: &pending{record: r}}
-	var err error
-	if record.Message, err = cloudevent.FromBroker(contentType, headers, r.Value); err != nil {
-		origin := fmt.Sprintf("kafka %s/%d@%d", r.Topic, r.Partition, r.Offset)
-		record.Unreadable = &consume.Unreadable{Origin: origin, Body: r.Value, Cause: err}
-	}
-	if record.Message.Key == "" { // other producers order by the record's key alone
-		record.Message.Key = string(r.Key)
-		if !utf8.Valid(r.Key) || strings.ContainsRune(record.Message.Key, 0) {
-			record.Message.Key = hex.EncodeToString(r.Key)
-		}
-	}
-	return record
 }

@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"context"
 	"fmt"
 	"testing"
 	"time"
@@ -73,16 +74,19 @@ func TestAnAbandonedSendReturnsAndLandsInOrder(t *testing.T) {
 	server := kafkatest.NewServer(t, kfake.SeedTopics(1, "t"))
 	sink := newSink(t, kafka.SinkConfig{Brokers: server.Brokers, Topic: "t"})
 	sinktest.Deliver(t, sink, sinktest.Message("1"))
+	inFlight, abandon := context.WithCancel(t.Context())
+	defer abandon()
 	release := make(chan struct{})
 	server.Cluster.ControlKey(int16(kmsg.Produce), func(request kmsg.Request) (kmsg.Response, error, bool) {
 		if produce, ok := request.(*kmsg.ProduceRequest); !ok || produce.Acks != -1 {
 			t.Errorf("the request does not wait for all replicas")
 		}
 		server.Cluster.DropControl()
+		abandon()
 		server.Cluster.SleepControl(func() { <-release })
 		return nil, nil, false
 	})
-	sinktest.WantVerdict(t, sinktest.SendWithin(t, time.Second, sink, sinktest.Message("2")), "retry", "no answer")
+	sinktest.WantVerdict(t, sink.Send(inFlight, sinktest.Message("2")), "retry", "no answer")
 	close(release)
 	sinktest.Deliver(t, sink, sinktest.Message("2"), sinktest.Message("3"))
 

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"maps"
 	"math"
 	"time"
 
 	amqp "github.com/rabbitmq/amqp091-go"
 
 	"github.com/outboxgen/outboxgen/templates/outbox"
-	"github.com/outboxgen/outboxgen/templates/outbox/internal/cloudevent"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/consume"
 )
 
@@ -39,7 +37,7 @@ type ConsumerConfig struct {
 	Concurrency int
 	// Timeout bounds the handling of one batch. The default is 30 s.
 	Timeout time.Duration
-	// Logger defaults to [slog.Default].
+	// Logger gets every failure that the consumer outlasts. The default is [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -156,55 +154,4 @@ func (c *Consumer) subscribe(ch *amqp.Channel, prefetch int) (<-chan amqp.Delive
 	}
 	const autoAck, exclusive, noLocal, noWait = false, false, false, false
 	return ch.Consume(c.cfg.Queue, "", autoAck, exclusive, noLocal, noWait, nil)
-}
-
-func (c *Consumer) declare(ch *amqp.Channel) error {
-	const durable, autoDelete, exclusive, internal, noWait = true, false, false, false, false
-	args := amqp.Table{
-		amqp.QueueTypeArg:            amqp.QueueTypeQuorum,
-		amqp.SingleActiveConsumerArg: true,
-		amqp.QueueOverflowArg:        amqp.QueueOverflowRejectPublish, // by default a full queue drops its oldest message
-	}
-	if kind := c.cfg.QueueArgs[amqp.QueueTypeArg]; kind == nil || kind == amqp.QueueTypeQuorum {
-		// From 4.0 the default drops a message after 20 redeliveries, and -1 means no limit only there.
-		args["x-delivery-limit"] = int32(math.MaxInt32)
-	}
-	maps.Copy(args, c.cfg.QueueArgs)
-	if _, err := ch.QueueDeclare(c.cfg.Queue, durable, autoDelete, exclusive, noWait, args); err != nil || c.cfg.Exchange == "" {
-		return err
-	}
-	if err := ch.ExchangeDeclare(c.cfg.Exchange, amqp.ExchangeTopic, durable, autoDelete, internal, noWait, nil); err != nil {
-		return err
-	}
-	for _, pattern := range c.cfg.Bindings {
-		if err := ch.QueueBind(c.cfg.Queue, pattern, c.cfg.Exchange, noWait, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (c *Consumer) read(d amqp.Delivery) consume.Record[uint64] {
-	headers := make(map[string]string, len(d.Headers))
-	for name, value := range d.Headers {
-		switch value := value.(type) {
-		case nil:
-		case string:
-			headers[name] = value
-		case []byte:
-			headers[name] = string(value)
-		case time.Time:
-			headers[name] = value.UTC().Format(time.RFC3339)
-		default:
-			headers[name] = fmt.Sprint(value)
-		}
-	}
-	record := consume.Record[uint64]{Receipt: d.DeliveryTag}
-	var err error
-	if record.Message, err = cloudevent.FromBroker(d.ContentType, headers, d.Body); err != nil {
-		record.Message.Key = headers["cloudEvents_partitionkey"]
-		origin := fmt.Sprintf("rabbitmq %s/%s", c.cfg.Queue, d.MessageId)
-		record.Unreadable = &consume.Unreadable{Origin: origin, Body: d.Body, Cause: err}
-	}
-	return record
 }

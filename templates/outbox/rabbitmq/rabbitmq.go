@@ -17,6 +17,8 @@ import (
 const (
 	connectTimeout = 10 * time.Second
 	closeTimeout   = time.Second
+	// attributePrefix starts the name of a header that is a CloudEvents attribute.
+	attributePrefix = "cloudEvents_"
 )
 
 // An endpoint is a broker and the way to connect to it.

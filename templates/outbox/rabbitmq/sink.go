@@ -154,7 +154,7 @@ func (s *Sink) publication(m outbox.Message) *publication {
 		p.Headers = make(amqp.Table)
 		cloudevent.EachAttribute(m, func(name, value string) {
 			if name != cloudevent.DataContentType {
-				p.Headers["cloudEvents_"+name] = value
+				p.Headers[attributePrefix+name] = value
 			}
 		})
 	}

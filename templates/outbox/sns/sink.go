@@ -17,6 +17,8 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/awsbatch"
 )
 
+const defaultMaxBytes = 256 << 10
+
 // SinkConfig says where and how a [Sink] publishes.
 type SinkConfig struct {
 	// AWS holds the region and credentials, as from config.LoadDefaultConfig.
@@ -28,7 +30,7 @@ type SinkConfig struct {
 	Raw bool
 	// MaxBytes is the topic's MaximumMessageSize. The default is 256 KiB.
 	MaxBytes int
-	// Options go to the client.
+	// Options go to the client, for an endpoint or an HTTP client of your own.
 	Options []func(*awssns.Options)
 }
 
@@ -53,9 +55,12 @@ func NewSink(cfg SinkConfig) (*Sink, error) {
 		return nil, fmt.Errorf("sns: SinkConfig.MaxBytes is %d, and must not be negative", cfg.MaxBytes)
 	}
 	s.sender = awsbatch.Sender{
-		Name:   fmt.Sprintf("sns: topic %q", topic),
-		Target: &awsbatch.Address{Lookup: func(ctx context.Context) (string, error) { return s.findARN(ctx, topic) }},
-		FIFO:   strings.HasSuffix(topic, ".fifo"), Raw: cfg.Raw, MaxBytes: cmp.Or(cfg.MaxBytes, 256<<10), Request: s.request,
+		Name:     fmt.Sprintf("sns: topic %q", topic),
+		Target:   &awsbatch.Address{Lookup: func(ctx context.Context) (string, error) { return s.findARN(ctx, topic) }},
+		FIFO:     strings.HasSuffix(topic, ".fifo"),
+		Raw:      cfg.Raw,
+		MaxBytes: cmp.Or(cfg.MaxBytes, defaultMaxBytes),
+		Request:  s.request,
 	}
 	return s, nil
 }

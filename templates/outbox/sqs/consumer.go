@@ -3,10 +3,8 @@ package sqs
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 	"time"
 
@@ -16,7 +14,6 @@ import (
 
 	"github.com/outboxgen/outboxgen/templates/outbox"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/awsbatch"
-	"github.com/outboxgen/outboxgen/templates/outbox/internal/cloudevent"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/consume"
 )
 
@@ -35,14 +32,14 @@ type ConsumerConfig struct {
 	// Visibility is how long the messages of a consumer that has died stay hidden.
 	// A live one keeps extending it. The default is 30 s.
 	Visibility time.Duration
-	// Options go to the client.
+	// Options go to the client, for an endpoint or an HTTP client of your own.
 	Options []func(*awssqs.Options)
 	// Concurrency is how many batches the sink has at once, and how many polls
 	// are open. The default is 4.
 	Concurrency int
 	// Timeout bounds the handling of one batch. The default is 30 s.
 	Timeout time.Duration
-	// Logger defaults to [slog.Default].
+	// Logger gets every failure that the consumer outlasts. The default is [slog.Default].
 	Logger *slog.Logger
 }
 
@@ -133,43 +130,4 @@ func (c *Consumer) receive(ctx context.Context) ([]types.Message, error) {
 		return nil, err
 	}
 	return output.Messages, nil
-}
-
-func (c *Consumer) read(m types.Message) consume.Record[string] {
-	original := []byte(aws.ToString(m.Body))
-	body, attributes, wrapped := unwrapSNS(original)
-	if !wrapped {
-		body, attributes = original, make(map[string]string, len(m.MessageAttributes))
-		for name, value := range m.MessageAttributes {
-			attributes[name] = aws.ToString(value.StringValue)
-		}
-	}
-	record := consume.Record[string]{Receipt: aws.ToString(m.ReceiptHandle)}
-	var err error
-	if record.Message, err = cloudevent.FromBroker(attributes["content-type"], attributes, body); err != nil {
-		origin := fmt.Sprintf("sqs %s/%s", c.queue.name, aws.ToString(m.MessageId))
-		record.Unreadable = &consume.Unreadable{Origin: origin, Body: original, Cause: err}
-	}
-	// Other senders order by the group alone.
-	group := m.Attributes[string(types.MessageSystemAttributeNameMessageGroupId)]
-	if record.Message.Key == "" && strings.HasSuffix(c.queue.name, ".fifo") && !strings.HasPrefix(group, awsbatch.Unkeyed) {
-		record.Message.Key = group
-	}
-	return record
-}
-
-// unwrapSNS opens the envelope of a subscription without raw message delivery.
-func unwrapSNS(envelope []byte) (body []byte, attributes map[string]string, ok bool) {
-	var notification struct {
-		Type, TopicArn, Message string
-		MessageAttributes       map[string]struct{ Value string }
-	}
-	if json.Unmarshal(envelope, &notification) != nil || notification.Type != "Notification" || notification.TopicArn == "" {
-		return nil, nil, false
-	}
-	attributes = make(map[string]string, len(notification.MessageAttributes))
-	for name, attribute := range notification.MessageAttributes {
-		attributes[name] = attribute.Value
-	}
-	return []byte(notification.Message), attributes, true
 }

@@ -3,7 +3,6 @@ package sqs
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
 	awssqs "github.com/aws/aws-sdk-go-v2/service/sqs"
@@ -13,6 +12,7 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/awsbatch"
 )
 
+// maxBytes is the limit of SQS on a message, and on a request.
 const maxBytes = 1 << 20
 
 // SinkConfig says where and how a [Sink] sends.
@@ -25,7 +25,7 @@ type SinkConfig struct {
 	// Raw sends the payload without the CloudEvents envelope, for consumers that
 	// exist already. A consumer from this package cannot read such messages.
 	Raw bool
-	// Options go to the client.
+	// Options go to the client, for an endpoint or an HTTP client of your own.
 	Options []func(*awssqs.Options)
 }
 
@@ -45,8 +45,12 @@ func NewSink(cfg SinkConfig) (*Sink, error) {
 	}
 	s := &Sink{client: q.client}
 	s.sender = awsbatch.Sender{
-		Name: fmt.Sprintf("sqs: queue %q", q.name), Target: q.url,
-		FIFO: strings.HasSuffix(q.name, ".fifo"), Raw: cfg.Raw, MaxBytes: maxBytes, Request: s.request,
+		Name:     fmt.Sprintf("sqs: queue %q", q.name),
+		Target:   q.url,
+		FIFO:     q.isFIFO(),
+		Raw:      cfg.Raw,
+		MaxBytes: maxBytes,
+		Request:  s.request,
 	}
 	return s, nil
 }

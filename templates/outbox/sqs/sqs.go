@@ -32,6 +32,8 @@ func newQueue(configName, name string, config aws.Config, options []func(*awssqs
 	return q, nil
 }
 
+func (q queue) isFIFO() bool { return strings.HasSuffix(q.name, ".fifo") }
+
 func (q queue) findURL(ctx context.Context) (string, error) {
 	if strings.Contains(q.name, "://") {
 		return q.name, nil

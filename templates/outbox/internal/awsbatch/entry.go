@@ -22,8 +22,11 @@ const (
 
 // An Entry is one message of a batch request.
 type Entry struct {
-	ID         string
-	Body       string
+	// ID names the entry in the [Answer].
+	ID string
+	// Body is the structured event, or a raw payload.
+	Body string
+	// Attributes are all of [StringType].
 	Attributes map[string]string
 	// GroupID and DeduplicationID are nil unless the target is FIFO.
 	GroupID, DeduplicationID *string

@@ -23,9 +23,13 @@ const MaxEntries = 10
 // A Sender splits batches into requests, and reads their answers.
 type Sender struct {
 	// Name starts every error, as in `sqs: queue "orders"`.
-	Name      string
-	Target    *Address
-	FIFO, Raw bool
+	Name string
+	// Target is where Request sends.
+	Target *Address
+	// FIFO gives each entry a group and a deduplication id.
+	FIFO bool
+	// Raw sends each payload with no envelope and no attributes.
+	Raw bool
 	// MaxBytes limits each message, and each request.
 	MaxBytes int
 	// Request makes one attempt. After more, its error would not tell whether anything was taken.
@@ -37,8 +41,10 @@ type Answer map[string]*Failure
 
 // A Failure is why a request that succeeded left out one entry.
 type Failure struct {
+	// Code and Message are as AWS gave them.
 	Code, Message string
-	SenderFault   bool
+	// SenderFault says that AWS blames the request, and so has not taken the entry.
+	SenderFault bool
 }
 
 func (f *Failure) Error() string { return f.Code + ": " + f.Message }
@@ -116,22 +122,4 @@ func verdict(e Entry, err error, notTaken bool) error {
 func isRefusal(err error) bool {
 	response, ok := errors.AsType[*smithyhttp.ResponseError](err)
 	return ok && response.HTTPStatusCode()/100 == 4
-}
-
-// An Address is a queue's URL or a topic's ARN, which may have to be looked up once.
-type Address struct {
-	Lookup func(context.Context) (string, error)
-	found  atomic.Pointer[string]
-}
-
-// Get returns the address. A failed lookup is made again the next time.
-func (a *Address) Get(ctx context.Context) (string, error) {
-	if found := a.found.Load(); found != nil {
-		return *found, nil
-	}
-	found, err := a.Lookup(ctx)
-	if err == nil {
-		a.found.Store(&found)
-	}
-	return found, err
 }

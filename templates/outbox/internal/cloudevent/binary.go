@@ -1,7 +1,7 @@
 package cloudevent
 
 import (
-	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/outboxgen/outboxgen/templates/outbox"
@@ -31,7 +31,7 @@ func FromBroker(contentType string, headers map[string]string, body []byte) (out
 		}
 		m, err := Decode(body)
 		if err != nil {
-			err = errors.New("there is no specversion header, and the body is no CloudEvent: " + err.Error())
+			err = fmt.Errorf("there is no specversion header, and the body is no CloudEvent: %w", err)
 		}
 		return m, err
 	}

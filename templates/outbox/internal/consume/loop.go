@@ -24,9 +24,12 @@ const (
 
 // Options are the settings that all consumers share.
 type Options struct {
+	// Concurrency is how many batches the sink has at once.
 	Concurrency int
-	Timeout     time.Duration
-	Logger      *slog.Logger
+	// Timeout bounds the handling of one batch.
+	Timeout time.Duration
+	// Logger gets the failures that are retried.
+	Logger *slog.Logger
 }
 
 // Checked returns o with its defaults, or what is wrong with it or with sink.

@@ -11,17 +11,21 @@ import (
 // A Record is one of a broker's messages. T is what acknowledges it.
 type Record[T any] struct {
 	// Message is the event. An unreadable record has only a Key, if that.
-	Message    outbox.Message
+	Message outbox.Message
+	// Unreadable is nil if the record is an event.
 	Unreadable *Unreadable
-	Receipt    T
+	// Receipt is handed back once the sink has accepted the record.
+	Receipt T
 }
 
 // Unreadable is what is known of a record that is no event.
 type Unreadable struct {
 	// Origin says where the record is, such as "kafka orders/3@17".
 	Origin string
-	Body   []byte
-	Cause  error
+	// Body is as the broker gave it.
+	Body []byte
+	// Cause says why it could not be read.
+	Cause error
 }
 
 // A Queue holds records from their arrival until the sink accepts them. The
@@ -125,6 +129,7 @@ type batch[T any] struct {
 	unreadable *Unreadable
 }
 
+// take makes a batch of the strands that are ready. An unreadable record is a batch by itself.
 func (q *Queue[T]) take() (b batch[T]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -134,7 +139,9 @@ func (q *Queue[T]) take() (b batch[T]) {
 			break
 		}
 		q.ready[0], q.ready = nil, q.ready[1:]
-		b.strands, b.messages, b.unreadable = append(b.strands, s), append(b.messages, s.records[0].Message), s.records[0].Unreadable
+		b.strands = append(b.strands, s)
+		b.messages = append(b.messages, s.records[0].Message)
+		b.unreadable = s.records[0].Unreadable
 		s.sending = 1
 		// Only a receiver is known to hold back what follows a failure in a batch.
 		for q.loop.parker != nil && b.unreadable == nil && len(b.messages) < q.loop.maxBatch &&
@@ -144,7 +151,7 @@ func (q *Queue[T]) take() (b batch[T]) {
 		}
 	}
 	if len(q.ready) > 0 {
-		q.makeReady()
+		q.makeReady() // wakes dispatch for the rest
 	}
 	return b
 }
@@ -158,6 +165,7 @@ type failure[T any] struct {
 	cause   error
 }
 
+// settle drops the accepted records from the start of each of b's strands.
 func (q *Queue[T]) settle(b batch[T], results []error) (accepted []T, failed failure[T]) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -185,7 +193,8 @@ func (q *Queue[T]) settle(b batch[T], results []error) (accepted []T, failed fai
 func (f *failure[T]) add(s *strand[T], err error) {
 	s.failures++
 	asked, _ := outbox.RetryDelay(err)
-	f.strands, f.wait = append(f.strands, s), max(f.wait, Backoff(s.failures), asked)
+	f.strands = append(f.strands, s)
+	f.wait = max(f.wait, Backoff(s.failures), asked)
 	if f.cause == nil {
 		f.first, f.cause = s.records[0].Message, err
 	}

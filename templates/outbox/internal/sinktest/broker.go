@@ -27,10 +27,14 @@ func Overlap() {
 }
 
 // A Runner is a broker's consumer.
-type Runner interface{ Run(context.Context) error }
+type Runner interface {
+	// Run consumes until its context ends.
+	Run(context.Context) error
+}
 
 // A Channel is a fresh topic or queue that keeps each key's order.
 type Channel struct {
+	// Sink sends whole events.
 	Sink outbox.Sink
 	// Raw sends payloads alone, which a consumer cannot read.
 	Raw outbox.Sink
@@ -162,6 +166,7 @@ func unacceptedComesAgain(t *testing.T, c Channel) {
 // A Parker stands for a receiver. It accepts everything, and notes what it is asked to reject.
 type Parker struct {
 	outbox.Sink
+	// Rejected gets the body of each rejection.
 	Rejected chan string
 }
 
@@ -213,7 +218,7 @@ func (tr Transport) largeBatchIsSplit(t *testing.T) {
 		WantVerdict(t, err, "accepted")
 	}
 	for arrived := make(map[string]bool); len(arrived) < len(batch); {
-		arrived[inbound.next(t).ID] = true
+		arrived[Next(t, inbound).ID] = true
 	}
 	WantVerdict(t, send(t, sink, Sized("huge", tr.TooLarge)), "permanent", fmt.Sprint(tr.TooLarge, " bytes"))
 }

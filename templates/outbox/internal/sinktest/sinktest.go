@@ -56,17 +56,6 @@ func (a arrivals) Send(_ context.Context, m outbox.Message) error {
 	return nil
 }
 
-func (a arrivals) next(t *testing.T) outbox.Message {
-	t.Helper()
-	select {
-	case m := <-a:
-		return m
-	case <-time.After(patience):
-		t.Fatal("no message arrived")
-		return outbox.Message{}
-	}
-}
-
 func (tr Transport) open(t *testing.T) (outbox.Sink, arrivals) {
 	inbound := make(arrivals, 1000)
 	return tr.Open(t, inbound), inbound
@@ -85,7 +74,7 @@ func (tr Transport) messagesArriveUnchanged(t *testing.T) {
 	for name, m := range messages {
 		t.Run(name, func(t *testing.T) {
 			WantVerdict(t, send(t, sink, m), "accepted")
-			WantSame(t, inbound.next(t), m)
+			WantSame(t, Next(t, inbound), m)
 		})
 	}
 }
@@ -97,8 +86,8 @@ func (tr Transport) repeatIsTheSame(t *testing.T) {
 	for _, next := range []outbox.Message{m, m, Message("last")} {
 		WantVerdict(t, send(t, sink, next), "accepted")
 	}
-	WantSame(t, inbound.next(t), m)
-	for got := inbound.next(t); got.ID != "last"; got = inbound.next(t) {
+	WantSame(t, Next(t, inbound), m)
+	for got := Next(t, inbound); got.ID != "last"; got = Next(t, inbound) {
 		WantSame(t, got, m)
 	}
 }
@@ -124,7 +113,7 @@ func (tr Transport) keysKeepOrder(t *testing.T) {
 	}
 	seen := make(map[string]int)
 	for range keys * each {
-		m := inbound.next(t)
+		m := Next(t, inbound)
 		if want := fmt.Sprint(m.Key, "-", seen[m.Key]); m.ID != want {
 			t.Fatalf("got %s, want %s", m.ID, want)
 		}
@@ -147,8 +136,8 @@ func (tr Transport) failureIsNotLost(t *testing.T) {
 	}
 	WantVerdict(t, send(t, sink, first), "accepted")
 	WantVerdict(t, send(t, sink, second), "accepted")
-	WantSame(t, inbound.next(t), first)
-	WantSame(t, inbound.next(t), second)
+	WantSame(t, Next(t, inbound), first)
+	WantSame(t, Next(t, inbound), second)
 }
 
 func (tr Transport) tooLargeIsPermanent(t *testing.T) {
@@ -156,7 +145,7 @@ func (tr Transport) tooLargeIsPermanent(t *testing.T) {
 	WantVerdict(t, send(t, sink, Sized("huge", tr.TooLarge)), "permanent")
 	after := Message("after")
 	WantVerdict(t, send(t, sink, after), "accepted")
-	WantSame(t, inbound.next(t), after)
+	WantSame(t, Next(t, inbound), after)
 }
 
 func (tr Transport) unreachableIsUnavailable(t *testing.T) {
@@ -195,7 +184,7 @@ func (tr Transport) batchResultsLineUp(t *testing.T) {
 	WantVerdict(t, results[refused], "permanent")
 	arrived := make(map[string]outbox.Message)
 	for len(arrived) < len(batch)-1 {
-		m := inbound.next(t)
+		m := Next(t, inbound)
 		arrived[m.ID] = m
 	}
 	for i, m := range batch {
