@@ -12,8 +12,6 @@ import (
 	"github.com/outboxgen/outboxgen/generated/outbox"
 )
 
-const pausedNote = "Nothing is sent to %s while it is paused. See: resume"
-
 func prepareRetry(s *session) func(context.Context) error {
 	return s.prepareRequest(s.ops.Retry, "retry", "Retried")
 }
@@ -23,8 +21,7 @@ func prepareDiscard(s *session) func(context.Context) error {
 }
 
 func (s *session) prepareRequest(request func(context.Context, outbox.Filter, outbox.Change) (outbox.Outcome, error), verb, done string) func(context.Context) error {
-	filter, change := s.filter(), s.waits(s.bulkChange())
-	s.flags.BoolVar(&filter.All, "all", false, "needed if no id, key, type, time or payload is given")
+	filter, change := s.changeFilter(), s.waits(s.bulkChange())
 	several(s, "state", "only the events in these `states`, such as dead", &filter.States)
 	return func(ctx context.Context) error {
 		o, err := request(ctx, *filter, *change)
@@ -50,35 +47,9 @@ func (s *session) prepareRequest(request func(context.Context, outbox.Filter, ou
 	}
 }
 
-// withStored adds to the error of a change what it had done by then.
-func withStored(err error, o outbox.Outcome) error {
-	if o.Applied > 0 {
-		err = fmt.Errorf("%w; it was applied to %s", err, countOf(o.Applied, "event"))
-	}
-	if o.Pending > 0 {
-		err = fmt.Errorf("%w; requests for %s are stored, and the relays will apply them", err, countOf(o.Pending, "event"))
-	}
-	return err
-}
-
-func describeOutcome(o outbox.Outcome, done string) (lines []string) {
-	note := func(applies bool, format string, args ...any) {
-		if applies {
-			lines = append(lines, fmt.Sprintf(format, args...))
-		}
-	}
-	note(o.Applied > 0, "%s %s.", done, countOf(o.Applied, "event"))
-	note(o.Missed > 0, "Missed %s: delivered, or changed by someone else, in the meantime.", countOf(o.Missed, "event"))
-	note(len(o.Unserved) > 0, "No relay is running for %s.", strings.Join(o.Unserved, ", "))
-	note(o.Pending > 0, "Not applied yet: %s. Requests are stored, and a relay applies them as soon as it can.", countOf(o.Pending, "request"))
-	note(len(o.Paused) > 0, pausedNote, strings.Join(o.Paused, ", "))
-	return lines
-}
-
 func prepareReplay(s *session) func(context.Context) error {
 	var replay outbox.Replay
-	filter, change := s.filter(), s.bulkChange()
-	s.flags.BoolVar(&filter.All, "all", false, "needed if no id, key, type, time or payload is given")
+	filter, change := s.changeFilter(), s.bulkChange()
 	s.flags.BoolVar(&replay.NewIDs, "new-ids", false, "give the events new ids, so that receivers act on them again")
 	s.flags.BoolVar(&replay.Discarded, "discarded", false, "include the events that were discarded for the destination")
 	s.flags.Int64Var(&replay.After, "after", 0, "go on from the `position` that an interrupted replay printed")

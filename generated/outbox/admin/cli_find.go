@@ -71,25 +71,6 @@ func (s *session) printEvent(e outbox.StoredEvent, whole bool) {
 	s.sayf("    %s", []byte(e.Payload))
 }
 
-func standing(d outbox.Delivery) string {
-	failures := countOf(int64(d.Tries), "failed send")
-	switch d.State {
-	case outbox.StateDead:
-		if d.HoldsKey {
-			failures += ", and holds its key"
-		}
-		return "dead after " + failures + aside(d.LastError)
-	case outbox.StateRetrying:
-		return "retrying at " + moment(d.NextAttempt) + " after " + failures + aside(d.LastError)
-	case outbox.StateHeld:
-		return "held behind an earlier event of its key"
-	case outbox.StateDiscarded:
-		return "discarded by " + d.By + aside(d.Reason)
-	default:
-		return string(d.State)
-	}
-}
-
 func prepareAudit(s *session) func(context.Context) error {
 	filter, opts := s.filter(), s.findOptions()
 	return func(ctx context.Context) error {
@@ -107,21 +88,6 @@ func prepareAudit(s *session) func(context.Context) error {
 				rows = append(rows, []string{moment(e.Time), e.By, e.Action, cmp.Or(e.Destination, "-"), e.Outcome, cmp.Or(what, "-"), e.Reason})
 			}
 			printTable(s.stdout, rows)
-		})
-		return nil
-	}
-}
-
-func prepareIndex(s *session) func(context.Context) error {
-	return func(ctx context.Context) error {
-		statements, err := s.ops.SearchIndexes(ctx)
-		if err != nil {
-			return err
-		}
-		show(s, statements, func() {
-			for _, statement := range statements {
-				s.sayf("%s;", statement)
-			}
 		})
 		return nil
 	}

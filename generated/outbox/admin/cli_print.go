@@ -6,33 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"strconv"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode"
-	"unicode/utf16"
 
 	"github.com/outboxgen/outboxgen/generated/outbox"
 )
 
 const progressInterval = time.Second
-
-// visible keeps stored text from steering a terminal. Its escapes are JSON's, so
-// JSON on one line stays the same JSON.
-func visible(text string) string {
-	var b strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
-}
 
 // sayf prints one line.
 func (s *session) sayf(format string, args ...any) {
@@ -81,29 +62,4 @@ func (s *session) progress(p outbox.Progress) {
 	}
 }
 
-func number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
-	for i := len(digits) - 3; i > 0 && digits[i-1] != '-'; i -= 3 {
-		digits = digits[:i] + "," + digits[i:]
-	}
-	return digits
-}
-
-func countOf(n int64, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(n) + " " + noun
-}
-
-func moment(t time.Time) string { return t.UTC().Format(time.RFC3339) }
-
 func span(d time.Duration) string { return d.Round(time.Second).String() }
-
-// aside is text after a colon, if there is any.
-func aside(text string) string {
-	if text == "" {
-		return ""
-	}
-	return ": " + text
-}

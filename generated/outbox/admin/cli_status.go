@@ -80,33 +80,6 @@ func (s *session) printStatus(status outbox.Status) {
 	}
 }
 
-func condition(d outbox.RouteStatus) string {
-	switch {
-	case d.Paused != nil:
-		return "paused"
-	case len(d.Relays) == 0 && !d.Consumer:
-		return "no relay"
-	case d.Down != "":
-		return "down"
-	case d.Dead > 0:
-		return "has dead"
-	case d.Retrying > 0:
-		return "retrying"
-	}
-	return "ok"
-}
-
-func owners(relays []outbox.RelayStatus) string {
-	if len(relays) == 0 {
-		return "-"
-	}
-	names := make([]string, len(relays))
-	for i, r := range relays {
-		names[i] = fmt.Sprintf("%s (%d)", r.Name, len(r.Lanes))
-	}
-	return strings.Join(names, ", ")
-}
-
 func (s *session) printNotes(d outbox.RouteStatus) {
 	if p := d.Paused; p != nil {
 		s.sayf("%s was paused by %s at %s%s", d.Name, p.By, moment(p.Since), aside(p.Reason))
@@ -140,39 +113,5 @@ func (s *session) printNotes(d outbox.RouteStatus) {
 	}
 	if d.Capped {
 		s.sayf("%s: + means at least, since there are too many parked events to count.", d.Name)
-	}
-}
-
-func prepareDoctor(s *session) func(context.Context) error {
-	opts := outbox.DoctorOptions{Progress: s.progress}
-	s.text("role", "check the grants of the database role with this `name`, not this connection's", &opts.Role)
-	return func(ctx context.Context) error {
-		findings, err := s.ops.Doctor(ctx, opts)
-		if err != nil {
-			return err
-		}
-		show(s, findings, func() {
-			for _, f := range findings {
-				if f.Problem == "" {
-					s.sayf("%s: ok", f.Check)
-					continue
-				}
-				s.sayf("%s: %s", f.Check, f.Problem)
-				for line := range strings.SplitSeq(f.Remedy, "\n") {
-					s.sayf("    %s", line)
-				}
-			}
-		})
-		return findingIf(slices.ContainsFunc(findings, func(f outbox.Finding) bool { return f.Problem != "" }))
-	}
-}
-
-func prepareMigrate(s *session) func(context.Context) error {
-	return func(ctx context.Context) error {
-		if err := s.ops.Migrate(ctx); err != nil {
-			return err
-		}
-		show(s, struct{}{}, func() { s.sayf("The tables are up to date.") })
-		return nil
 	}
 }

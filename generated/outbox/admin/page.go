@@ -31,7 +31,7 @@ type Operator struct {
 	MayChange bool
 }
 
-// HandlerConfig configures the page.
+// HandlerConfig says who may use the page of [Handler], and what it is called.
 type HandlerConfig struct {
 	// Authorize is required, and is asked about every request. To refuse, it returns
 	// the zero Operator, which brings a 403, or it writes an answer of its own, such

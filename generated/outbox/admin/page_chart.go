@@ -76,6 +76,7 @@ type bar struct {
 	Inferred bool
 }
 
+// Late reports whether the minute's lag is marked.
 func (b bar) Late() bool { return b.Lag > lateAfter }
 
 func (h *lagHistory) chart(d outbox.RouteStatus, now time.Time) (c chart) {

@@ -49,6 +49,7 @@ type route struct {
 	Chart chart
 }
 
+// Late reports whether the destination's lag is marked.
 func (r route) Late() bool { return r.Lag() > lateAfter }
 
 // Here is the link to this search.
@@ -57,6 +58,7 @@ func (v *view) Here() string { return "?" + v.Search.Encode() }
 // Refined reports whether the search uses the fields that are folded away.
 func (v *view) Refined() bool { return slices.ContainsFunc(foldedFields, v.Search.Has) }
 
+// States are the choices of the search form.
 func (*view) States() []outbox.State {
 	return append(slices.Clone(stuckStates), outbox.StatePending, outbox.StateDiscarded, outbox.StateDelivered)
 }
@@ -64,6 +66,7 @@ func (*view) States() []outbox.State {
 // badInput is a request's own fault.
 type badInput struct{ error }
 
+// Is makes it count as [outbox.ErrInvalid].
 func (badInput) Is(target error) bool { return target == outbox.ErrInvalid }
 
 // show answers with the page. failed is the error of a change that the request asked for.

@@ -11,8 +11,11 @@ import (
 
 // Event is a payload type of package events, or of an imported contract.
 type Event interface {
+	// EventType is the event's name on the wire.
 	EventType() string
+	// EventKey is what the event is ordered by, or empty.
 	EventKey() string
+	// Validate reports the first way in which the event breaks its contract.
 	Validate() error
 }
 

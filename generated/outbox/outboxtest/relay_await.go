@@ -18,6 +18,40 @@ const (
 	eventsShown = 5
 )
 
+// Drain runs relay until its destinations have accepted every committed event, those that
+// their handlers emit meanwhile too, and then stops it. It fails the test as [Outbox.Await] does.
+func (o *Outbox) Drain(relay *outbox.Relay) {
+	o.tb.Helper()
+	running, stop := context.WithCancelCause(o.tb.Context())
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		stop(relay.Run(running))
+	}()
+	defer func() {
+		stop(nil)
+		<-stopped
+	}()
+	o.await(running, relay.Destinations())
+}
+
+// Await returns once the destinations, or all if none is named, have accepted every committed
+// event from relays that run elsewhere. It fails the test with the reason as soon as an event is
+// dead or waits for a paused destination, or once nothing has been delivered for [Outbox.Patience].
+func (o *Outbox) Await(destinations ...string) {
+	o.tb.Helper()
+	declared := o.ops.Destinations()
+	for _, name := range destinations {
+		if !slices.Contains(declared, name) {
+			o.tb.Fatalf("outboxtest: there is no destination %q, only %q", name, declared)
+		}
+	}
+	if len(destinations) == 0 {
+		destinations = declared
+	}
+	o.await(o.tb.Context(), destinations)
+}
+
 // await takes a context that ends, with the cause, if the relay does.
 func (o *Outbox) await(running context.Context, destinations []string) {
 	o.tb.Helper()

@@ -107,8 +107,7 @@ func withRetryAfter(err error, header http.Header) error {
 
 // failedRequest describes a request that got no answer.
 func failedRequest(err error, unsent bool, known secrets) error {
-	var request *url.Error // its text has the whole URL
-	if errors.As(err, &request) {
+	if request, ok := errors.AsType[*url.Error](err); ok { // its text has the whole URL
 		if target, bad := url.Parse(request.URL); bad == nil {
 			known = known.withURL(target)
 		}
@@ -116,18 +115,25 @@ func failedRequest(err error, unsent bool, known secrets) error {
 	}
 	err = redactedError{"webhook: " + known.redact(err.Error()), err}
 	// In TLS 1.3 a server refuses our certificate only after we have begun to write.
-	var op *net.OpError
-	if unsent || errors.As(err, &op) && op.Op == "remote error" {
+	if unsent || failedOp(err) == "remote error" {
 		return outbox.Unavailable(err)
 	}
 	return err
 }
 
 func failedToConnect(err error) bool {
-	var op *net.OpError
-	return errors.As(err, &op) && (op.Op == "dial" || op.Op == "proxyconnect") ||
+	op := failedOp(err)
+	return op == "dial" || op == "proxyconnect" ||
 		errors.As(err, new(*net.DNSError)) ||
 		errors.As(err, new(*tls.CertificateVerificationError)) ||
 		errors.As(err, new(tls.RecordHeaderError)) ||
 		errors.Is(err, http.ErrSchemeMismatch)
+}
+
+// failedOp names the network operation that err comes from, if any.
+func failedOp(err error) string {
+	if network, ok := errors.AsType[*net.OpError](err); ok {
+		return network.Op
+	}
+	return ""
 }

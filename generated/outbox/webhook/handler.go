@@ -16,6 +16,13 @@ import (
 	"github.com/outboxgen/outboxgen/generated/outbox"
 )
 
+const (
+	defaultTolerance    = 5 * time.Minute
+	defaultMaxBodyBytes = 1536 << 10
+	// bodyTimeout is for servers that have no ReadTimeout.
+	bodyTimeout = time.Minute
+)
+
 // HandlerConfig says which requests a handler accepts.
 type HandlerConfig struct {
 	// Secrets verify signatures. Any one will do, so that one can be rotated out.
@@ -46,6 +53,7 @@ type handler struct {
 
 // NewHandler returns an endpoint that verifies CloudEvents and gives them to
 // sink, which is usually a receiver. It answers 204 once sink has accepted one.
+// A body has a minute to arrive, unless the server has a ReadTimeout.
 func NewHandler(sink outbox.Sink, cfg HandlerConfig) (http.Handler, error) {
 	switch {
 	case sink == nil:
@@ -66,8 +74,8 @@ func NewHandler(sink outbox.Sink, cfg HandlerConfig) (http.Handler, error) {
 	if receiver, ok := sink.(interface{ Sources() []string }); ok && len(receiver.Sources()) == 1 {
 		cfg.BinarySource = cmp.Or(cfg.BinarySource, receiver.Sources()[0])
 	}
-	cfg.Tolerance = cmp.Or(cfg.Tolerance, 5*time.Minute)
-	cfg.MaxBodyBytes = cmp.Or(cfg.MaxBodyBytes, 3<<19)
+	cfg.Tolerance = cmp.Or(cfg.Tolerance, defaultTolerance)
+	cfg.MaxBodyBytes = cmp.Or(cfg.MaxBodyBytes, defaultMaxBodyBytes)
 	cfg.Logger = cmp.Or(cfg.Logger, slog.Default())
 	return &handler{cfg: cfg, keys: keys, sink: sink}, nil
 }
@@ -123,6 +131,10 @@ func refusalFor(err error) *refusal {
 
 // receive parses nothing of the body before its signature has been verified.
 func (h *handler) receive(w http.ResponseWriter, r *http.Request) (outbox.Message, *refusal) {
+	// This comes before any refusal, since net/http reads a refused body too.
+	if server, ok := r.Context().Value(http.ServerContextKey).(*http.Server); ok && server.ReadTimeout <= 0 {
+		setReadDeadline(w, time.Now().Add(bodyTimeout))
+	}
 	if r.Method != http.MethodPost {
 		w.Header().Set("Allow", http.MethodPost)
 		return outbox.Message{}, refuse(http.StatusMethodNotAllowed, "events must be sent with POST")
@@ -134,10 +146,15 @@ func (h *handler) receive(w http.ResponseWriter, r *http.Request) (outbox.Messag
 	if refused != nil {
 		return outbox.Message{}, refused
 	}
+	setReadDeadline(w, time.Time{}) // or it could cancel the request's context under the sink
 	if refused := h.verify(r.Header, body); refused != nil {
 		return outbox.Message{}, refused
 	}
 	return h.decode(r.Header, body)
+}
+
+func setReadDeadline(w http.ResponseWriter, deadline time.Time) {
+	_ = http.NewResponseController(w).SetReadDeadline(deadline) // fails if middleware hides the connection
 }
 
 func (h *handler) readBody(w http.ResponseWriter, r *http.Request) ([]byte, *refusal) {

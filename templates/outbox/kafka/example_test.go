@@ -1,6 +1,7 @@
 package kafka_test
 
 import (
+	"context"
 	"crypto/tls"
 	"log"
 	"os"
@@ -8,6 +9,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
+	"github.com/outboxgen/outboxgen/templates/outbox"
 	"github.com/outboxgen/outboxgen/templates/outbox/kafka"
 )
 
@@ -22,4 +24,19 @@ func ExampleNewSink() {
 		log.Fatal(err)
 	}
 	defer bus.Close()
+}
+
+func ExampleNewConsumer() {
+	var receiver *outbox.Receiver // from the consumer's generated constructor
+	consumer, err := kafka.NewConsumer(receiver, kafka.ConsumerConfig{
+		Brokers: []string{os.Getenv("KAFKA_BROKERS")},
+		Topics:  []string{"orders"},
+		Group:   "billing",
+	})
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := consumer.Run(context.Background()); err != nil {
+		log.Fatal(err)
+	}
 }

@@ -57,8 +57,8 @@ func TestConformance(t *testing.T) {
 	})
 }
 
+// This test is not parallel, or another's server could take its ports while its own is down.
 func TestSendingAndConsumingOutlastARestart(t *testing.T) {
-	t.Parallel()
 	server := kafkatest.NewServer(t)
 	topic := kafkatest.NewTopic(t, server.Brokers, 3)
 	sink := newSink(t, kafka.SinkConfig{Brokers: []string{strings.Join(server.Brokers, ", ")}, Topic: topic})

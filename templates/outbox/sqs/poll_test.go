@@ -2,6 +2,7 @@ package sqs_test
 
 import (
 	"context"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -15,28 +16,58 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/sqs"
 )
 
-// watchPolls signals each poll as it begins, and fails the test if one comes back
-// empty early, or has less time than it asks the server to wait.
-func watchPolls(t *testing.T, begun chan<- struct{}) func(*middleware.Stack) error {
-	const longest = 20 * time.Second
-	watch := func(ctx context.Context, in middleware.InitializeInput, next middleware.InitializeHandler) (middleware.InitializeOutput, middleware.Metadata, error) {
+type (
+	request  = middleware.InitializeInput
+	response = middleware.InitializeOutput
+)
+
+// aroundPolls is a client's option that hands each poll to around, which may call send.
+func aroundPolls(around func(ctx context.Context, send func() (*awssqs.ReceiveMessageOutput, error)) error) func(*awssqs.Options) {
+	intercept := func(ctx context.Context, in request, next middleware.InitializeHandler) (out response, metadata middleware.Metadata, err error) {
 		if _, isPoll := in.Parameters.(*awssqs.ReceiveMessageInput); !isPoll {
 			return next.HandleInitialize(ctx, in)
 		}
+		err = around(ctx, func() (*awssqs.ReceiveMessageOutput, error) {
+			out, metadata, err = next.HandleInitialize(ctx, in)
+			received, _ := out.Result.(*awssqs.ReceiveMessageOutput)
+			return received, err
+		})
+		return out, metadata, err
+	}
+	return awssqs.WithAPIOptions(func(stack *middleware.Stack) error {
+		return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("polls", intercept), middleware.Before)
+	})
+}
+
+// watchPolls signals each poll as it begins, and fails the test if one comes back
+// empty early, or has less time than it asks the server to wait.
+func watchPolls(t *testing.T, begun chan<- struct{}) func(*awssqs.Options) {
+	const longest = 20 * time.Second
+	return aroundPolls(func(ctx context.Context, send func() (*awssqs.ReceiveMessageOutput, error)) error {
 		began := time.Now()
 		if deadline, bounded := ctx.Deadline(); !bounded || deadline.Sub(began) <= longest {
 			t.Errorf("the poll's deadline is %v, want one past %v from now", deadline, longest)
 		}
 		begun <- struct{}{}
-		out, metadata, err := next.HandleInitialize(ctx, in)
-		if got, ok := out.Result.(*awssqs.ReceiveMessageOutput); ok && len(got.Messages) == 0 && time.Since(began) < longest {
+		received, err := send()
+		if err == nil && len(received.Messages) == 0 && time.Since(began) < longest {
 			t.Errorf("a poll came back empty after %v", time.Since(began))
 		}
-		return out, metadata, err
-	}
-	return func(stack *middleware.Stack) error {
-		return stack.Initialize.Add(middleware.InitializeMiddlewareFunc("watch", watch), middleware.Before)
-	}
+		return err
+	})
+}
+
+// pollOnce keeps later polls from the server, where one that is cut off could still take a message.
+func pollOnce() func(*awssqs.Options) {
+	var polled atomic.Bool
+	return aroundPolls(func(ctx context.Context, send func() (*awssqs.ReceiveMessageOutput, error)) error {
+		if polled.Swap(true) {
+			<-ctx.Done()
+			return ctx.Err()
+		}
+		_, err := send()
+		return err
+	})
 }
 
 func TestALongPollWaitsForAMessageAndDoesNotHoldUpAStop(t *testing.T) {
@@ -51,9 +82,9 @@ func TestALongPollWaitsForAMessageAndDoesNotHoldUpAStop(t *testing.T) {
 	sink := newSink(t, sqs.SinkConfig{AWS: config, Queue: url})
 
 	polls := make(chan struct{}, 1000)
-	config.APIOptions = []func(*middleware.Stack) error{watchPolls(t, polls)} // in place of those that shorten polls
+	config.APIOptions = nil // those of awstest shorten polls
 	inbound, arrived := sinktest.Collect()
-	consumer, err := sqs.NewConsumer(inbound, sqs.ConsumerConfig{AWS: config, Queue: url, Concurrency: 1})
+	consumer, err := sqs.NewConsumer(inbound, sqs.ConsumerConfig{AWS: config, Queue: url, Concurrency: 1, Options: []func(*awssqs.Options){watchPolls(t, polls)}})
 	testserver.Check(t, err)
 	stop := sinktest.Consume(t, consumer)
 	sinktest.Next(t, polls)
@@ -78,7 +109,7 @@ func TestAConsumerThatStopsGivesItsMessagesBack(t *testing.T) {
 		begun <- struct{}{}
 		<-ctx.Done()
 		return ctx.Err()
-	}), sqs.ConsumerConfig{AWS: config, Queue: url, Visibility: time.Hour, Concurrency: 1})
+	}), sqs.ConsumerConfig{AWS: config, Queue: url, Visibility: time.Hour, Concurrency: 1, Options: []func(*awssqs.Options){pollOnce()}})
 	testserver.Check(t, err)
 	stop := sinktest.Consume(t, consumer)
 	sinktest.Next(t, begun)
