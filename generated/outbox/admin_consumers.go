@@ -94,10 +94,3 @@ func applyToConsumer(ctx context.Context, consumer store.ConsumerAdmin, search s
 		return true, nil
 	})
 }
-
-func (o Outcome) plus(consumed Outcome) Outcome {
-	o.Matched += consumed.Matched
-	o.Applied += consumed.Applied
-	o.Missed += consumed.Missed
-	return o
-}

@@ -19,7 +19,14 @@ type Finding struct {
 	Check string `json:"check"`
 	// Problem is empty if all is well.
 	Problem string `json:"problem,omitzero"`
-	Remedy  string `json:"remedy,omitzero"`
+	// Remedy is what to do about the problem, or the SQL to run.
+	Remedy string `json:"remedy,omitzero"`
+}
+
+// findingOf reads a fault as the stores word it: the problem, a semicolon, and the remedy.
+func findingOf(check, fault string) Finding {
+	problem, remedy, _ := strings.Cut(fault, "; ")
+	return Finding{Check: check, Problem: problem, Remedy: remedy}
 }
 
 // DoctorOptions configures [Admin.Doctor].
@@ -62,8 +69,7 @@ func (a *Admin) examine(ctx context.Context, opts DoctorOptions) ([]Finding, err
 	case errors.Is(err, store.ErrNotMigrated):
 		return []Finding{{Check: "schema", Problem: err.Error(), Remedy: "run the migrate command, or your migration tool"}}, nil
 	case errors.Is(err, store.ErrSettings):
-		problem, remedy, _ := strings.Cut(err.Error(), "; ")
-		return []Finding{{Check: "settings", Problem: problem, Remedy: remedy}}, nil
+		return []Finding{findingOf("settings", err.Error())}, nil
 	case err != nil:
 		return nil, err
 	}
@@ -77,7 +83,7 @@ func (a *Admin) examine(ctx context.Context, opts DoctorOptions) ([]Finding, err
 	}
 	sequence := Finding{Check: "sequence"}
 	if writers.Fault != nil {
-		sequence.Problem, sequence.Remedy, _ = strings.Cut(writers.Fault.Error(), "; ")
+		sequence = findingOf("sequence", writers.Fault.Error())
 	}
 	routes, err := a.examineRoutes(ctx, opts.Progress)
 	findings = slices.Concat(findings, []Finding{sequence}, routes)
@@ -113,9 +119,7 @@ func (a *Admin) examineStreams(ctx context.Context, role string) ([]Finding, err
 	}
 	var findings []Finding
 	for _, fault := range faults {
-		finding := Finding{Check: "cdc"}
-		finding.Problem, finding.Remedy, _ = strings.Cut(strings.TrimSpace(fault), "; ")
-		if !slices.Contains(findings, finding) {
+		if finding := findingOf("cdc", strings.TrimSpace(fault)); !slices.Contains(findings, finding) {
 			findings = append(findings, finding)
 		}
 	}

@@ -49,18 +49,25 @@ type Found struct {
 // StoredEvent is an event, and what has become of it. For a message that a consumer
 // has parked, Aggregate is its source, and Time is when it was parked.
 type StoredEvent struct {
-	ID        string `json:"id"`
-	Type      string `json:"type"`
+	// ID identifies the event. A replay of it has the same, unless it asked for new ids.
+	ID string `json:"id"`
+	// Type is the event's name on the wire.
+	Type string `json:"type"`
+	// Aggregate is the scope of the key, as the YAML file declares it.
 	Aggregate string `json:"aggregate"`
-	Key       string `json:"key"`
+	// Key is what the event is ordered by, or empty if it is not ordered.
+	Key string `json:"key"`
 	// Time is when the event entered the log.
 	Time time.Time `json:"time"`
 	// ReplayOf is set on the copy that a replay made, to the time of the original.
-	ReplayOf time.Time         `json:"replay_of,omitzero"`
-	Headers  map[string]string `json:"headers,omitempty"`
-	Payload  json.RawMessage   `json:"payload"`
+	ReplayOf time.Time `json:"replay_of,omitzero"`
+	// Headers are the sender's own additions.
+	Headers map[string]string `json:"headers,omitempty"`
+	// Payload is the event's JSON, or nil where no copy was kept.
+	Payload json.RawMessage `json:"payload"`
 	// Raw is set if a consumer has parked a body that is not JSON. Payload then shows it as a string.
-	Raw        []byte     `json:"raw,omitempty"`
+	Raw []byte `json:"raw,omitempty"`
+	// Deliveries says how the event stands with its destinations.
 	Deliveries []Delivery `json:"deliveries"`
 
 	order int64 // among the events of one statement
@@ -68,18 +75,25 @@ type StoredEvent struct {
 
 // Delivery is how an event stands with one destination.
 type Delivery struct {
+	// Destination names a destination or consumer.
 	Destination string `json:"destination"`
-	State       State  `json:"state"`
-	// Tries counts the failed sends, and Attempts those that were the event's own fault.
-	Tries       int       `json:"tries,omitzero"`
-	Attempts    int       `json:"attempts,omitzero"`
-	LastError   string    `json:"last_error,omitzero"`
-	FailedAt    time.Time `json:"failed_at,omitzero"`
+	// State is as of the last checkpoint.
+	State State `json:"state"`
+	// Tries counts the failed sends.
+	Tries int `json:"tries,omitzero"`
+	// Attempts counts those of them that were the event's own fault.
+	Attempts int `json:"attempts,omitzero"`
+	// LastError is the error of the last failed send, cut short.
+	LastError string `json:"last_error,omitzero"`
+	// FailedAt is when that failure was recorded.
+	FailedAt time.Time `json:"failed_at,omitzero"`
+	// NextAttempt is when the event is due, or zero if it is not scheduled.
 	NextAttempt time.Time `json:"next_attempt,omitzero"`
 	// HoldsKey means that the later events of its key wait for it.
 	HoldsKey bool `json:"holds_key,omitzero"`
-	// By and Reason are those of a discard.
-	By     string `json:"by,omitzero"`
+	// By is who discarded the event.
+	By string `json:"by,omitzero"`
+	// Reason is why it was discarded.
 	Reason string `json:"reason,omitzero"`
 }
 
@@ -123,17 +137,6 @@ func (s survey) prunedSince(since time.Time) time.Time {
 		return time.Time{}
 	}
 	return s.PrunedThrough.UTC()
-}
-
-// eventIdentity tells an event from a replay of it.
-type eventIdentity struct {
-	id      string
-	hash    store.KeyHash
-	created int64
-}
-
-func identify(e store.Event) eventIdentity {
-	return eventIdentity{e.ID, e.KeyHash, e.CreatedAt.UnixMicro()}
 }
 
 // A finder gathers matches from the log, and from the copies that may have outlived it.

@@ -22,7 +22,8 @@ const (
 // Status is how the outbox stands, as of the relays' last checkpoints.
 type Status struct {
 	// Time is by the database's clock, as all times here are.
-	Time         time.Time     `json:"time"`
+	Time time.Time `json:"time"`
+	// Destinations has the destinations and then the consumers, each sorted by name.
 	Destinations []RouteStatus `json:"destinations"`
 	// OpenTransactions have emitted, and have stayed open for over a second. Each
 	// holds a hole in the log: its own events wait, and so does pruning.
@@ -31,6 +32,7 @@ type Status struct {
 
 // RouteStatus is how one destination or consumer stands.
 type RouteStatus struct {
+	// Name is what [Filter.Destination] takes.
 	Name string `json:"name"`
 	// Declared is false for a destination that is in the database but not in this
 	// binary's YAML file.
@@ -40,10 +42,13 @@ type RouteStatus struct {
 	Consumer bool `json:"consumer"`
 
 	// Backlog counts every undelivered event, the three kinds below among them.
-	Backlog  int64 `json:"backlog"`
+	Backlog int64 `json:"backlog"`
+	// Retrying counts the events that have failed, and will be sent again.
 	Retrying int64 `json:"retrying"`
-	Held     int64 `json:"held"`
-	Dead     int64 `json:"dead"`
+	// Held counts those that wait behind an earlier one of their key.
+	Held int64 `json:"held"`
+	// Dead counts those that wait for an operator.
+	Dead int64 `json:"dead"`
 	// Estimated means that the log was too long to count, so Backlog is extrapolated.
 	// The lag never is.
 	Estimated bool `json:"estimated"`
@@ -70,15 +75,20 @@ func (s RouteStatus) Lag() time.Duration { return time.Duration(s.LagSeconds * f
 
 // Pause says who paused a destination.
 type Pause struct {
-	By     string    `json:"by"`
-	Reason string    `json:"reason"`
-	Since  time.Time `json:"since"`
+	// By is the operator; see [Change].
+	By string `json:"by"`
+	// Reason is what the operator gave as one, if anything.
+	Reason string `json:"reason"`
+	// Since is when the pause began.
+	Since time.Time `json:"since"`
 }
 
 // RelayStatus is a living relay, and the lanes that it owns of a destination's 16.
 type RelayStatus struct {
-	Name  string `json:"name"`
-	Lanes []int  `json:"lanes"`
+	// Name is [RelayOptions.Name] with its random suffix.
+	Name string `json:"name"`
+	// Lanes are numbered from 0. A relay that stands by has none.
+	Lanes []int `json:"lanes"`
 	// Stream is empty for a relay that has no [Waker].
 	Stream StreamState `json:"stream,omitzero"`
 	// StreamProblem says why the stream is down, and how to mend a wrong set-up.
@@ -88,7 +98,8 @@ type RelayStatus struct {
 // OpenTransaction is a transaction that has emitted and not yet ended.
 type OpenTransaction struct {
 	// Process is the database's process, or zero for a prepared transaction.
-	Process     int    `json:"process"`
+	Process int `json:"process"`
+	// Description is what the database tells of the transaction, for a person to read.
 	Description string `json:"description"`
 	// Since is zero if the database hides it from this role.
 	Since time.Time `json:"since,omitzero"`
@@ -96,8 +107,9 @@ type OpenTransaction struct {
 	Remedy string `json:"remedy"`
 }
 
-// Status reports on every destination, and then on the consumers of brokers. It counts 100,000 rows for each, and
-// marks larger counts as estimated or capped. It reads further only to reach a destination's oldest event.
+// Status reports on every destination, and then on the consumers of brokers. It
+// counts 100,000 rows for each, and marks larger counts as estimated or capped. It
+// reads further only to reach a destination's oldest event.
 func (a *Admin) Status(ctx context.Context) (Status, error) {
 	s, err := a.surveyAll(ctx)
 	if err != nil {

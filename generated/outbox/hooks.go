@@ -4,10 +4,7 @@ package outbox
 
 import (
 	"context"
-	"log/slog"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -18,9 +15,12 @@ import (
 // It must not change what it is shown. If it panics, the work goes on without it.
 // The text of an error that it is given is cut short, and has no URL's secrets.
 type Hooks struct {
+	// Emission watches the Emit functions.
 	Emission EmissionHook
-	Attempt  AttemptHook
-	Receipt  ReceiptHook
+	// Attempt watches relays.
+	Attempt AttemptHook
+	// Receipt watches receivers.
+	Receipt ReceiptHook
 }
 
 // An EmissionHook sees each event that passes Emit's checks.
@@ -33,10 +33,17 @@ type EmissionHook interface {
 
 // Emission is an event on its way into the log.
 type Emission struct {
-	ID, Type, Key string
-	Headers       map[string]string
+	// ID identifies the event.
+	ID string
+	// Type is the event's name on the wire.
+	Type string
+	// Key is what the event is ordered by, or empty if it is not ordered.
+	Key string
+	// Headers are those of [WithHeader] and of earlier hooks.
+	Headers map[string]string
 	// Data is the payload, as JSON.
-	Data         []byte
+	Data []byte
+	// Destinations names those that relays will carry the event to.
 	Destinations []string
 }
 
@@ -49,6 +56,7 @@ type AttemptHook interface {
 
 // Attempt is one try at delivering an event.
 type Attempt struct {
+	// Meta describes the event.
 	Meta
 	// Try counts from 1, and starts again after an operator's retry.
 	Try int
@@ -76,9 +84,12 @@ type ReceiptHook interface {
 
 // Receipt is what became of a message that a consumer was given.
 type Receipt struct {
+	// Meta describes the message.
 	Meta
+	// Consumer is the consumer's name in the YAML file.
 	Consumer string
-	Outcome  ReceiptOutcome
+	// Outcome says whether the message took effect.
+	Outcome ReceiptOutcome
 	// Err is set if the outcome is [ReceiptFailed].
 	Err error
 }
@@ -108,78 +119,3 @@ func AddHooks(h Hooks) (remove func()) {
 		})
 	}
 }
-
-type hookSet struct {
-	emission []EmissionHook
-	attempt  []AttemptHook
-	receipt  []ReceiptHook
-}
-
-var hookRegistry struct {
-	mu       sync.Mutex
-	added    []*Hooks
-	current  atomic.Pointer[hookSet]
-	loggedAt atomic.Int64 // when a panic was last logged, in Unix minutes
-}
-
-func changeHooks(change func([]*Hooks) []*Hooks) {
-	hookRegistry.mu.Lock()
-	defer hookRegistry.mu.Unlock()
-	hookRegistry.added = change(hookRegistry.added)
-	var set hookSet
-	for _, h := range hookRegistry.added {
-		if h.Emission != nil {
-			set.emission = append(set.emission, h.Emission)
-		}
-		if h.Attempt != nil {
-			set.attempt = append(set.attempt, h.Attempt)
-		}
-		if h.Receipt != nil {
-			set.receipt = append(set.receipt, h.Receipt)
-		}
-	}
-	hookRegistry.current.Store(&set)
-}
-
-var noHooks hookSet
-
-func installedHooks() *hookSet {
-	if set := hookRegistry.current.Load(); set != nil {
-		return set
-	}
-	return &noHooks
-}
-
-// callHook logs a panic at most once a minute, since a broken hook panics for every event.
-func callHook(call func()) {
-	if err := contain(func() error { call(); return nil }); err != nil {
-		if minute := time.Now().Unix() / 60; hookRegistry.loggedAt.Swap(minute) != minute {
-			slog.Error("outbox: a hook panicked", slog.Any("error", err))
-		}
-	}
-}
-
-// endings are the functions that hooks have returned.
-type endings[R any] []func(R)
-
-func (e endings[R]) call(result R) {
-	for _, end := range slices.Backward(e) {
-		if end != nil {
-			callHook(func() { end(result) })
-		}
-	}
-}
-
-// forHooks keeps what err wraps, and tidies its text.
-func forHooks(err error) error {
-	if err == nil {
-		return nil
-	}
-	return describedError{err}
-}
-
-type describedError struct{ cause error }
-
-func (e describedError) Error() string { return describe(e.cause) }
-
-func (e describedError) Unwrap() error { return e.cause }

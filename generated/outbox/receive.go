@@ -4,11 +4,9 @@ package outbox
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/store"
 )
@@ -33,18 +31,6 @@ type applier interface {
 }
 
 var _ BatchSink = (*Receiver)(nil)
-
-// ReceiverStats counts what a [Receiver] has done with the messages given to it.
-type ReceiverStats struct {
-	// Applied messages were handled and committed.
-	Applied int64
-	// Repeats had taken effect before, and were acknowledged.
-	Repeats int64
-	// Unsubscribed messages had a source or type that the consumer does not take, and were acknowledged.
-	Unsubscribed int64
-	// Failed messages were answered with an error, or parked because of one.
-	Failed int64
-}
 
 // An effect is a handler bound to its decoded event.
 type effect[Tx any] func(context.Context, Tx) error
@@ -93,16 +79,6 @@ func (r *Receiver) SendBatch(ctx context.Context, batch []Message) []error {
 	return r.deliver(ctx, r.direct, batch)
 }
 
-func (r *Receiver) deliver(ctx context.Context, to applier, batch []Message) []error {
-	results := make([]error, len(batch))
-	done, ok := r.applyTogether(ctx, to, batch)
-	if !ok {
-		done = applyEach(ctx, to, batch, results)
-	}
-	r.record(ctx, done)
-	return results
-}
-
 func (r *Receiver) record(ctx context.Context, done ReceiverStats) {
 	r.mu.Lock()
 	r.counts.add(done)
@@ -110,71 +86,4 @@ func (r *Receiver) record(ctx context.Context, done ReceiverStats) {
 	if done.Applied > 0 {
 		r.pruner.runIfDue(ctx, int(done.Applied))
 	}
-}
-
-// Stats returns the counts since the receiver was made.
-func (r *Receiver) Stats() ReceiverStats {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.counts
-}
-
-func (r *Receiver) applyTogether(ctx context.Context, to applier, batch []Message) (done ReceiverStats, ok bool) {
-	if len(batch) < 2 {
-		return done, false
-	}
-	// Half the time is kept for single events, or a batch that is too slow as a
-	// whole would never get anywhere.
-	if deadline, bounded := ctx.Deadline(); bounded {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/2)
-		defer cancel()
-	}
-	done, err := to.apply(ctx, batch)
-	if err != nil {
-		r.opts.Logger.DebugContext(ctx, "outbox: a batch failed, and is tried event by event", "events", len(batch), "error", err)
-	}
-	return done, err == nil
-}
-
-// These events were not tried, so they spend no attempts.
-var (
-	errBehindFailure = RetryAfter(errors.New("an earlier event with the same key failed"), 0)
-	errBatchOverran  = RetryAfter(errors.New("the batch ran out of time before this event"), 0)
-)
-
-func applyEach(ctx context.Context, to applier, batch []Message, results []error) (done ReceiverStats) {
-	type orderKey struct{ source, key string }
-	held := make(map[orderKey]bool)
-	var outage error
-	for i, m := range batch {
-		key := orderKey{m.Source, m.Key}
-		switch {
-		case outage != nil:
-			results[i] = outage
-		case held[key]:
-			results[i] = errBehindFailure
-		case i > 0 && ctx.Err() != nil:
-			results[i] = errBatchOverran
-		default:
-			var one ReceiverStats
-			one, results[i] = to.apply(ctx, batch[i:i+1])
-			done.add(one)
-		}
-		if err := results[i]; err != nil {
-			done.Failed++
-			held[key] = m.Key != ""
-			if IsUnavailable(err) && !IsPermanent(err) {
-				outage = err
-			}
-		}
-	}
-	return done
-}
-
-func (s *ReceiverStats) add(more ReceiverStats) {
-	s.Applied += more.Applied
-	s.Repeats += more.Repeats
-	s.Unsubscribed += more.Unsubscribed
-	s.Failed += more.Failed
 }

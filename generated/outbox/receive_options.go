@@ -21,7 +21,8 @@ type ReceiverOptions struct {
 	MaxBatch int
 	// Parking applies to messages from a broker. Other senders do their own retrying.
 	Parking ParkingOptions
-	// Logger defaults to [slog.Default].
+	// Logger gets unsubscribed kinds of event, parked failures, and failures to
+	// prune. The default is [slog.Default].
 	Logger *slog.Logger
 }
 

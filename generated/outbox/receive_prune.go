@@ -35,11 +35,9 @@ func (p *inboxPruner) runIfDue(ctx context.Context, added int) {
 		return
 	}
 	// The caller's acknowledgement is waiting, and must still be in time.
-	timeout := inboxPruneTimeout
-	if deadline, bounded := ctx.Deadline(); bounded {
-		timeout = min(timeout, time.Until(deadline)/2)
-	}
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+	ctx, cancelPart := partOfTime(ctx, 0.5)
+	defer cancelPart()
+	ctx, cancel := context.WithTimeout(ctx, inboxPruneTimeout)
 	defer cancel()
 
 	limit := max(inboxPruneRows, 2*added)

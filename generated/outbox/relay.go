@@ -152,10 +152,3 @@ func within(ctx context.Context, limit time.Duration, use func(context.Context) 
 	defer cancel()
 	return use(ctx)
 }
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
-	}
-}

@@ -7,9 +7,6 @@ import (
 	"context"
 )
 
-// An attemptWatch is the hooks that have seen a send begin.
-type attemptWatch struct{ ends endings[[]AttemptResult] }
-
 // startWatch also shows the events that w has found unfit to send, since they die of this attempt.
 func (s *shift) startWatch(ctx context.Context, hooks []AttemptHook, w *worker) context.Context {
 	batch, messages := make([]Attempt, len(w.batch)), w.messages
@@ -20,11 +17,10 @@ func (s *shift) startWatch(ctx context.Context, hooks []AttemptHook, w *worker) 
 		}
 		batch[i] = Attempt{Meta: meta, Try: d.Tries + 1, Waited: max(w.now.Sub(d.CreatedAt), 0)}
 	}
-	w.watch = new(attemptWatch)
 	for _, hook := range hooks {
 		callHook(func() {
 			derived, end := hook.StartAttempts(ctx, s.name, batch)
-			ctx, w.watch.ends = cmp.Or(derived, ctx), append(w.watch.ends, end)
+			ctx, w.watch = cmp.Or(derived, ctx), append(w.watch, end)
 		})
 	}
 	return ctx
@@ -41,6 +37,6 @@ func (w *worker) endWatch(failures []failedSend) {
 			results[i].Dead, failures = failures[0].Dead, failures[1:]
 		}
 	}
-	w.watch.ends.call(results)
+	w.watch.call(results)
 	w.watch = nil
 }

@@ -31,7 +31,7 @@ type Policy struct {
 	// If it is set, an event that may have arrived longer ago than that is not
 	// sent again; it is dead, and an operator decides.
 	IdempotencyWindow time.Duration
-	// OnDead defaults to [HoldKey].
+	// OnDead says what a dead event does to its key. The default is [HoldKey].
 	OnDead DeadAction
 }
 

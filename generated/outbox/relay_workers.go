@@ -3,9 +3,6 @@
 package outbox
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"time"
 
@@ -21,6 +18,9 @@ const (
 
 // A worker makes one send at a time, and lives while there is something to send.
 type worker struct {
+	batcher BatchSink // the sink, if it takes batches
+	most    int       // events in one send
+
 	since   time.Time // when its send began
 	now     time.Time // the same, by the database's clock
 	strands []*strand // whose first deliveries it is sending
@@ -34,30 +34,7 @@ type worker struct {
 	results  []error
 
 	timeout sharedTimeout
-	watch   *attemptWatch // nil unless hooks await the results
-}
-
-// A sharedTimeout serves all the sends that a worker begins within a millisecond,
-// since a timer for each would cost more than a quick sink does.
-type sharedTimeout struct {
-	ctx    context.Context //nolint:containedctx // it is what is being shared
-	cancel context.CancelFunc
-	stale  time.Time
-}
-
-func (t *sharedTimeout) begin(parent context.Context, now time.Time, limit time.Duration) context.Context {
-	if !now.Before(t.stale) {
-		t.release()
-		t.stale = now.Add(time.Millisecond)
-		t.ctx, t.cancel = context.WithDeadline(parent, t.stale.Add(limit))
-	}
-	return t.ctx
-}
-
-func (t *sharedTimeout) release() {
-	if t.cancel != nil {
-		t.cancel()
-	}
+	watch   endings[[]AttemptResult] // nil unless hooks await the results
 }
 
 // hire starts a worker if one more could be busy. Each new worker hires the
@@ -70,11 +47,10 @@ func (s *shift) hire() {
 }
 
 func (s *shift) work() {
-	most := 1
+	w := &worker{most: 1}
 	if batcher, ok := s.sink.(BatchSink); ok {
-		most = max(batcher.MaxBatch(), 1)
+		w.batcher, w.most = batcher, max(batcher.MaxBatch(), 1)
 	}
-	w := new(worker)
 	defer w.timeout.release()
 	defer w.endWatch(nil) // of a send that outlived the shift
 
@@ -83,7 +59,7 @@ func (s *shift) work() {
 	s.hiring = false
 	s.workers[w] = struct{}{}
 	defer delete(s.workers, w)
-	for now := time.Now(); s.ctx.Err() == nil && s.assign(w, most, now); {
+	for now := time.Now(); s.ctx.Err() == nil && s.assign(w, now); {
 		s.hire()
 		s.mu.Unlock()
 		s.send(w)
@@ -102,24 +78,24 @@ func (s *shift) work() {
 	}
 }
 
-// assign gives w up to most strands to send, or reports that none may be sent now.
-func (s *shift) assign(w *worker, most int, now time.Time) bool {
+// assign gives w up to w.most strands to send, or reports that none may be sent now.
+func (s *shift) assign(w *worker, now time.Time) bool {
 	w.since, w.now, w.strands, w.batch = now, s.clock.at(now), w.strands[:0], w.batch[:0]
 	w.acceptedAt = s.breaker.acceptedAt
 	if s.paused || !now.Before(s.leasedUntil) {
 		return false // the next renewal hires again
 	}
 	// Retries go first, but may hang on only half of the workers.
-	w.retry = s.retries < max(s.policy.Concurrency/2, 1) && s.take(w, &s.retrying, &s.breaker.retries, most, now)
+	w.retry = s.retries < max(s.policy.Concurrency/2, 1) && s.take(w, &s.retrying, &s.breaker.retries, now)
 	if w.retry {
 		s.retries++
 		return true
 	}
-	return s.take(w, &s.fresh, &s.breaker.fresh, most, now)
+	return s.take(w, &s.fresh, &s.breaker.fresh, now)
 }
 
-func (s *shift) take(w *worker, queue *[]*strand, g *gate, most int, now time.Time) bool {
-	for len(*queue) > 0 && len(w.strands) < most {
+func (s *shift) take(w *worker, queue *[]*strand, g *gate, now time.Time) bool {
+	for len(*queue) > 0 && len(w.strands) < w.most {
 		if until := latest(g.until, s.breaker.notBefore, s.nextSend); now.Before(until) {
 			s.hireAt(until)
 			break
@@ -180,71 +156,6 @@ func (s *shift) hireAt(at time.Time) {
 }
 
 func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
-
-// send fills w.results. It runs without the lock.
-func (s *shift) send(w *worker) {
-	ctx, unanswered := s.policy.watchRequests(w.timeout.begin(s.ctx, w.since, s.policy.Timeout))
-	w.results, w.messages = w.results[:0], w.messages[:0]
-	if len(w.batch) > 1 {
-		w.messages = make([]Message, 0, len(w.batch)) // a sink may keep its batch
-		defer func() { w.messages = nil }()
-	}
-	for _, d := range w.batch {
-		m, err := s.message(d, w.now)
-		if w.results = append(w.results, err); err == nil {
-			w.messages = append(w.messages, m)
-		}
-	}
-	if hooks := installedHooks().attempt; len(hooks) > 0 {
-		ctx = s.startWatch(ctx, hooks, w)
-	}
-	switch {
-	case len(w.messages) == 0:
-	case len(w.batch) == 1:
-		w.results[0] = contain(func() error { return s.sink.Send(ctx, w.messages[0]) })
-	default:
-		answers := sendBatch(ctx, s.sink.(BatchSink), w.messages) //nolint:errcheck // only a BatchSink is given several
-		for i, err := range w.results {
-			if err == nil {
-				w.results[i], answers = answers[0], answers[1:]
-			}
-		}
-	}
-	for i, err := range w.results {
-		if err != nil { // a nil pointer in an error panics only when it is read
-			w.results[i] = unanswered.mark(contain(func() error { _ = err.Error(); return err }))
-		}
-	}
-}
-
-// sendBatch returns exactly one result for each message, whatever the sink does.
-func sendBatch(ctx context.Context, sink BatchSink, batch []Message) (results []error) {
-	err := contain(func() error {
-		results = sink.SendBatch(ctx, batch)
-		return require(len(results) == len(batch), "SendBatch gave %d results for %d messages", len(results), len(batch))
-	})
-	if err != nil {
-		return slices.Repeat([]error{err}, len(batch))
-	}
-	return results
-}
-
-// message is d as a sink sees it, or the reason why it must not be sent.
-func (c *courier) message(d *delivery, now time.Time) (Message, error) {
-	if window := c.policy.IdempotencyWindow; window > 0 && !d.ExposedAt.IsZero() && now.Sub(d.ExposedAt) > window-c.policy.Timeout {
-		return Message{}, Permanent(fmt.Errorf("not sent again: it may have arrived at %s, and the destination forgets an idempotency key after %v",
-			d.ExposedAt.UTC().Format(time.RFC3339), window))
-	}
-	m := Message{ID: d.ID, Source: c.relay.source, Type: d.Type, Key: d.Key, Time: d.CreatedAt.UTC(), Data: d.Payload}
-	if d.Headers != nil {
-		var headers map[string]string
-		if err := json.Unmarshal(d.Headers, &headers); err != nil {
-			return Message{}, Permanent(fmt.Errorf("stored headers: %w", err))
-		}
-		m.Time, m.Headers = store.Original(m.Time, headers)
-	}
-	return m, nil
-}
 
 // settle records the results of w's send.
 func (s *shift) settle(w *worker, now time.Time) (failures []failedSend) {

@@ -7,7 +7,10 @@ type StreamState string
 
 // The states of a change stream.
 const (
+	// StreamOpening is a stream that has neither opened nor failed yet.
 	StreamOpening StreamState = "opening"
-	Streaming     StreamState = "streaming"
-	StreamDown    StreamState = "down" // lost or refused; the relay keeps trying
+	// Streaming is a stream that announces every commit.
+	Streaming StreamState = "streaming"
+	// StreamDown is a stream that was lost or refused. The relay keeps trying.
+	StreamDown StreamState = "down"
 )

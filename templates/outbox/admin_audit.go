@@ -11,13 +11,17 @@ import (
 
 // AuditEntry is one thing that an operator did. A retry or discard has one for each event.
 type AuditEntry struct {
+	// Time is when the operator asked.
 	Time time.Time `json:"time"`
 	// Action is retry, discard, replay, pause, resume, prune or remove.
 	Action string `json:"action"`
 	// Outcome is pending, applied or missed; see [Outcome].
-	Outcome     string `json:"outcome"`
-	By          string `json:"by"`
-	Reason      string `json:"reason"`
+	Outcome string `json:"outcome"`
+	// By is the operator; see [Change].
+	By string `json:"by"`
+	// Reason is what the operator gave as one, if anything.
+	Reason string `json:"reason"`
+	// Destination names a destination or consumer. It is empty for a prune.
 	Destination string `json:"destination"`
 	// Detail is the event's last error, or what the command covered.
 	Detail string `json:"detail"`

@@ -90,3 +90,14 @@ func storedEvent(e store.Event, aggregate string) *StoredEvent {
 	}
 	return event
 }
+
+// eventIdentity tells an event from a replay of it.
+type eventIdentity struct {
+	id      string
+	hash    store.KeyHash
+	created int64
+}
+
+func identify(e store.Event) eventIdentity {
+	return eventIdentity{e.ID, e.KeyHash, e.CreatedAt.UnixMicro()}
+}

@@ -35,17 +35,22 @@ var (
 
 // A Filter picks the events that fit all of its fields. A field at zero fits any.
 type Filter struct {
-	ID  string
+	// ID is the event's id, exactly.
+	ID string
+	// Key is the event's key, exactly.
 	Key string
 	// Aggregate tells equal keys apart, such as order 42 and customer 42.
 	Aggregate string
 	// Types are names on the wire, of which an event has any.
 	Types []string
-	// Since and Until bound when the event entered the log. Until is excluded.
-	Since, Until time.Time
+	// Since is the earliest time at which the event entered the log.
+	Since time.Time
+	// Until is a time before which it did.
+	Until time.Time
 	// Payload is JSON that the payload contains, such as {"items":[{"sku":"tea"}]}.
 	Payload json.RawMessage
 
+	// Destination names a destination that the event is routed to, or a consumer that has parked it.
 	Destination string
 	// States has those of which the event is in any, at Destination if that is set.
 	States []State

@@ -104,3 +104,13 @@ func (a *Admin) tally(ctx context.Context, w walk, before time.Time, count func(
 		return true, err
 	})
 }
+
+func (a *Admin) countRoutes(ctx context.Context, progress reporter) (map[string]int64, error) {
+	routes := make(map[string]int64)
+	err := a.tally(ctx, walk{within: wholeLog, step: "reading the log", progress: progress}, time.Time{}, func(group store.RouteCount) {
+		for _, route := range group.Routes {
+			routes[route] += int64(group.Count)
+		}
+	})
+	return routes, err
+}

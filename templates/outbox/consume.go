@@ -124,23 +124,15 @@ func (p *parker) findHeld(ctx context.Context, batch []Message) ([]error, error)
 // handleFree tries the messages that have no result yet.
 func (p *parker) handleFree(ctx context.Context, batch []Message, results []error) {
 	// Some time is kept for parking, or a handler that hangs would stop every key.
-	if deadline, bounded := ctx.Deadline(); bounded {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Until(deadline)/4*3)
-		defer cancel()
-	}
+	ctx, cancel := partOfTime(ctx, 0.75)
+	defer cancel()
 	free := make([]Message, 0, len(batch))
 	for i, m := range batch {
 		if results[i] == nil {
 			free = append(free, m)
 		}
 	}
-	answers := p.receiver.deliver(ctx, p, free)
-	for i := range results {
-		if results[i] == nil {
-			results[i], answers = answers[0], answers[1:]
-		}
-	}
+	fillGaps(results, p.receiver.deliver(ctx, p, free))
 }
 
 func (p *parker) apply(ctx context.Context, batch []Message) (ReceiverStats, error) {

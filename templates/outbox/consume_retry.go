@@ -70,10 +70,7 @@ func (p *parker) retry(ctx context.Context) {
 			pauses = 0
 			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-time.After(jittered(wait)):
-		}
+		sleep(ctx, jittered(wait))
 	}
 }
 

@@ -1,5 +1,3 @@
-// Package outbox carries events from the transaction that emits them to the
-// handlers that act on them: at least once, in order per key, with one effect.
 package outbox
 
 import (

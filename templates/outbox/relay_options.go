@@ -25,7 +25,8 @@ type RelayOptions struct {
 	// Name identifies this relay in logs and as the owner of lanes. A random
 	// suffix is added. The default is the host's name.
 	Name string
-	// Logger defaults to [slog.Default].
+	// Logger gets failed sends, dead events and trouble with the database. The
+	// default is [slog.Default].
 	Logger *slog.Logger
 
 	// Policy applies to every destination.

@@ -1,0 +1,76 @@
+package outbox
+
+import (
+	"context"
+	"errors"
+	"time"
+)
+
+func (r *Receiver) deliver(ctx context.Context, to applier, batch []Message) []error {
+	results := make([]error, len(batch))
+	done, ok := r.applyTogether(ctx, to, batch)
+	if !ok {
+		done = applyEach(ctx, to, batch, results)
+	}
+	r.record(ctx, done)
+	return results
+}
+
+func (r *Receiver) applyTogether(ctx context.Context, to applier, batch []Message) (done ReceiverStats, ok bool) {
+	if len(batch) < 2 {
+		return done, false
+	}
+	// Half the time is kept for single events, or a batch that is too slow as a
+	// whole would never get anywhere.
+	ctx, cancel := partOfTime(ctx, 0.5)
+	defer cancel()
+	done, err := to.apply(ctx, batch)
+	if err != nil {
+		r.opts.Logger.DebugContext(ctx, "outbox: a batch failed, and is tried event by event", "events", len(batch), "error", err)
+	}
+	return done, err == nil
+}
+
+// These events were not tried, so they spend no attempts.
+var (
+	errBehindFailure = RetryAfter(errors.New("an earlier event with the same key failed"), 0)
+	errBatchOverran  = RetryAfter(errors.New("the batch ran out of time before this event"), 0)
+)
+
+func applyEach(ctx context.Context, to applier, batch []Message, results []error) (done ReceiverStats) {
+	type orderKey struct{ source, key string }
+	held := make(map[orderKey]bool)
+	var outage error
+	for i, m := range batch {
+		key := orderKey{m.Source, m.Key}
+		switch {
+		case outage != nil:
+			results[i] = outage
+		case held[key]:
+			results[i] = errBehindFailure
+		case i > 0 && ctx.Err() != nil:
+			results[i] = errBatchOverran
+		default:
+			var one ReceiverStats
+			one, results[i] = to.apply(ctx, batch[i:i+1])
+			done.add(one)
+		}
+		if err := results[i]; err != nil {
+			done.Failed++
+			held[key] = m.Key != ""
+			if IsUnavailable(err) && !IsPermanent(err) {
+				outage = err
+			}
+		}
+	}
+	return done
+}
+
+// partOfTime leaves the rest of the time to ctx's deadline, if it has one, for what comes next.
+func partOfTime(ctx context.Context, part float64) (context.Context, context.CancelFunc) {
+	deadline, bounded := ctx.Deadline()
+	if !bounded {
+		return ctx, func() {}
+	}
+	return context.WithTimeout(ctx, time.Duration(part*float64(time.Until(deadline))))
+}
