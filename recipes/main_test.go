@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"os"
 	"testing"
-	"time"
 
 	_ "github.com/jackc/pgx/v5/stdlib"
 	_ "github.com/lib/pq"
@@ -22,8 +21,9 @@ import (
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
 var (
-	must  = testserver.Check
-	quiet = slog.New(slog.DiscardHandler)
+	must       = testserver.Check
+	eventually = testserver.Eventually
+	quiet      = slog.New(slog.DiscardHandler)
 )
 
 // A shop is a migrated database.
@@ -70,15 +70,6 @@ func (s shop) wantInvoices(t *testing.T, want string) {
 	t.Helper()
 	if got := s.invoices(t); got != want {
 		t.Errorf("the invoices are for %q, want %q", got, want)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("gave up waiting until " + what)
-		}
 	}
 }
 

@@ -4,7 +4,6 @@ package awstest
 import (
 	"context"
 	"errors"
-	"net"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -26,6 +25,7 @@ const RegionEnv = "OUTBOXGEN_TEST_AWS"
 
 // A Server keeps its queues and topics in memory only.
 type Server struct {
+	// Config reaches this server, with made-up credentials.
 	Config  aws.Config
 	sandbox *testserver.Sandbox
 
@@ -58,13 +58,7 @@ func Start() (*Server, error) {
 	cmd.SysProcAttr.Credential = nil // it is installed under the caller's home
 	process, err := s.sandbox.Start(cmd, syscall.SIGKILL)
 	if err == nil {
-		err = process.Await(func(ctx context.Context) error {
-			conn, err := new(net.Dialer).DialContext(ctx, "tcp", testserver.Addr(port))
-			if err != nil {
-				return err
-			}
-			return conn.Close()
-		})
+		err = process.AwaitPort(port)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Stop())

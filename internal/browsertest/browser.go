@@ -36,9 +36,7 @@ type object = map[string]any
 func Start(tb testing.TB) *Browser {
 	tb.Helper()
 	program := testserver.Require(tb, "chromium")
-	sandbox, err := testserver.NewSandbox("chromium")
-	testserver.Check(tb, err)
-	tb.Cleanup(func() { testserver.Check(tb, sandbox.Close()) })
+	sandbox := testserver.TempSandbox(tb, "chromium")
 	cmd := sandbox.Command(program, "--headless", "--remote-debugging-pipe", "--user-data-dir="+sandbox.Path("profile"),
 		"--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync",
 		"--disable-extensions", "--hide-scrollbars", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1")

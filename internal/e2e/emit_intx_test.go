@@ -152,15 +152,17 @@ func TestInTxNeverCommitsWithoutItsEvents(t *testing.T) {
 
 func TestEmitBetweenTheRowsOfAQueryFailsAtOnce(t *testing.T) {
 	ctx, pool := t.Context(), migrated(t, pgtest.NewDSN(t))
-	_ = outbox.InTx(ctx, pool, func(tx pgx.Tx) error {
+	var emitErr error
+	err := outbox.InTx(ctx, pool, func(tx pgx.Tx) error {
 		rows, err := tx.Query(ctx, `SELECT 1`)
 		must(t, err)
 		defer rows.Close()
-		if err = outbox.EmitOrderCreated(ctx, tx, sampleOrder("a")); err == nil || !strings.Contains(err.Error(), "conn busy") {
-			t.Errorf("Emit returned %v", err)
-		}
-		return err
+		emitErr = outbox.EmitOrderCreated(ctx, tx, sampleOrder("a"))
+		return emitErr
 	})
+	if emitErr == nil || !strings.Contains(emitErr.Error(), "conn busy") {
+		t.Errorf("Emit returned %v, and InTx %v", emitErr, err)
+	}
 }
 
 // roundTrips counts the queries and batches that pgx sends.

@@ -2,14 +2,12 @@
 package e2e_test
 
 import (
-	"bufio"
 	"context"
 	"fmt"
-	"io"
+	"log"
 	"log/slog"
 	"net/http/httptest"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 	"time"
@@ -20,91 +18,24 @@ import (
 	"github.com/outboxgen/outboxgen/generated/outbox"
 	"github.com/outboxgen/outboxgen/generated/outbox/webhook"
 	"github.com/outboxgen/outboxgen/internal/pgtest"
+	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
-const (
-	// patience bounds a wait that only a failing test sits out.
-	patience = time.Minute
+const webhookSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
 
-	webhookSecret = "whsec_MDEyMzQ1Njc4OWFiY2RlZjAxMjM0NTY3ODlhYmNkZWY="
-
-	roleEnv, dsnEnv = "E2E_ROLE", "E2E_DSN"
+var (
+	must       = testserver.Check
+	eventually = testserver.Eventually
+	quiet      = slog.New(slog.DiscardHandler)
 )
-
-var quiet = slog.New(slog.DiscardHandler)
-
-// roles are the programs that startProcess can run. Test files add theirs in init.
-var roles = map[string]func(context.Context, *pgxpool.Pool) error{}
 
 func TestMain(m *testing.M) {
 	role := os.Getenv(roleEnv)
 	if role == "" {
 		pgtest.Main(m)
 	}
-	ctx := context.Background()
-	pool, err := pgxpool.New(ctx, os.Getenv(dsnEnv))
-	if err == nil {
-		err = roles[role](ctx, pool)
-	}
-	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", role, err)
-		os.Exit(1)
-	}
-	os.Exit(0)
-}
-
-// A process is this test binary, playing one of the roles.
-type process struct {
-	*exec.Cmd
-	stdin  io.WriteCloser
-	stdout *bufio.Scanner
-}
-
-// startProcess runs a role, and kills it when the test ends.
-func startProcess(t *testing.T, role, dsn string) *process {
-	t.Helper()
-	self, err := os.Executable()
-	must(t, err)
-	cmd := exec.CommandContext(t.Context(), self)
-	cmd.Env = append(os.Environ(), roleEnv+"="+role, dsnEnv+"="+dsn)
-	cmd.Stderr = os.Stderr
-	stdin, err := cmd.StdinPipe()
-	must(t, err)
-	stdout, err := cmd.StdoutPipe()
-	must(t, err)
-	must(t, cmd.Start())
-	t.Cleanup(func() { _ = cmd.Wait() })
-	return &process{cmd, stdin, bufio.NewScanner(stdout)}
-}
-
-// expect waits for the process's next line.
-func (p *process) expect(t *testing.T, line string) {
-	t.Helper()
-	if !p.stdout.Scan() || p.stdout.Text() != line {
-		t.Fatalf("the process printed %q, want %q", p.stdout.Text(), line)
-	}
-}
-
-// pause prints a line from a role, and returns when the test closes its stdin.
-func pause(line string) {
-	fmt.Println(line)
-	_, _ = io.Copy(io.Discard, os.Stdin)
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-// eventually waits for something that gives no signal, such as a state of the database.
-func eventually(t *testing.T, what string, happened func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(patience); !happened(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
+	if err := play(context.Background(), role); err != nil {
+		log.Fatalf("%s: %v", role, err)
 	}
 }
 
@@ -170,7 +101,7 @@ func await[T any](t *testing.T, values <-chan T) T {
 	select {
 	case value := <-values:
 		return value
-	case <-time.After(patience):
+	case <-time.After(testserver.Patience):
 		t.Fatal("nothing arrived")
 		panic("unreachable")
 	}

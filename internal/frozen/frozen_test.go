@@ -12,9 +12,12 @@ import (
 	"github.com/outboxgen/outboxgen/internal/doctest"
 	"github.com/outboxgen/outboxgen/internal/generate"
 	"github.com/outboxgen/outboxgen/internal/lockfile"
+	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
 const checksums = "migrations.sha256"
+
+var must = testserver.Check
 
 func TestEachReleasesProgramFinishesItsDatabase(t *testing.T) {
 	for _, release := range releases(t) {
@@ -126,11 +129,4 @@ func read(t *testing.T, name ...string) string {
 func write(t *testing.T, text string, name ...string) {
 	t.Helper()
 	must(t, os.WriteFile(filepath.Join(name...), []byte(text), 0o666))
-}
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -7,7 +7,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -106,13 +105,10 @@ func (s *Server) Resume() (err error) {
 	if s.process, err = s.sandbox.Start(s.sandbox.Command(s.program, s.args...), syscall.SIGKILL); err != nil {
 		return err
 	}
-	return s.process.Await(func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.Addr())
-		if err != nil {
-			return err
-		}
-		return errors.Join(conn.Close(), s.Exec(ctx, "DO 0"))
-	})
+	if err := s.process.AwaitPort(s.Port); err != nil {
+		return err
+	}
+	return s.process.Await(func(ctx context.Context) error { return s.Exec(ctx, "DO 0") })
 }
 
 // Crash kills the server.

@@ -24,9 +24,6 @@ import (
 	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
-// patience is far beyond what any step takes, and only keeps a failure from hanging.
-const patience = 90 * time.Second
-
 const publication = "CREATE PUBLICATION outbox_events_cdc FOR TABLE outbox_events WITH (publish = 'insert')"
 
 var errNoCustomer = outbox.Permanent(errors.New("no such customer"))
@@ -71,11 +68,7 @@ func (s *shop) check(err error) {
 
 func (s *shop) await(what string, reached func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(patience); !reached(); time.Sleep(10 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	testserver.Eventually(s, what, reached)
 }
 
 func equal[T comparable](s *shop, what string, got, want T) {

@@ -39,9 +39,7 @@ func ViaPgBouncer(tb testing.TB, dsn string) string {
 	program := testserver.Require(tb, "pgbouncer", "/usr/sbin")
 	u, err := url.Parse(dsn)
 	testserver.Check(tb, err)
-	sandbox, err := testserver.NewSandbox("pgbouncer")
-	testserver.Check(tb, err)
-	tb.Cleanup(func() { testserver.Check(tb, sandbox.Close()) })
+	sandbox := testserver.TempSandbox(tb, "pgbouncer")
 
 	port, err := testserver.FreePort()
 	testserver.Check(tb, err)

@@ -3,9 +3,7 @@ package pgtest
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
-	"sync"
 	"testing"
 	"time"
 
@@ -17,32 +15,17 @@ import (
 // poolSize leaves room for tests that hold many transactions open. Connections open on demand.
 const poolSize = 32
 
-var shared struct {
-	once   sync.Once
-	server *Server
-	err    error
-}
+var shared = testserver.Shared[*Server]{Start: func() (*Server, error) { return Start(Options{}) }}
 
 // Main runs a package's tests, stops their shared server if they started it, and exits.
 //
 //	func TestMain(m *testing.M) { pgtest.Main(m) }
-func Main(m *testing.M) {
-	code := m.Run()
-	if shared.server != nil {
-		if err := shared.server.Stop(); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
-	}
-	os.Exit(code)
-}
+func Main(m *testing.M) { shared.Main(m) }
 
 // Shared returns the server that the package's tests share, starting it on first use.
 func Shared(tb testing.TB) *Server {
 	tb.Helper()
-	shared.once.Do(func() { shared.server, shared.err = Start(Options{}) })
-	testserver.Check(tb, shared.err)
-	return shared.server
+	return shared.Get(tb)
 }
 
 // NewDSN returns the DSN of a new, empty database on the shared server.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -24,6 +23,10 @@ const (
 	// MaxMessageBytes is a throwaway server's max_message_size.
 	MaxMessageBytes = 2 << 20
 )
+
+// bootLimit is long because a node needs many seconds of processor time to load its code, where
+// the other servers need a fraction of one. On a loaded machine that stretches to minutes.
+const bootLimit = 3 * testserver.Patience
 
 const config = `listeners.tcp.local = %s
 max_message_size = %d
@@ -100,13 +103,7 @@ func (s *Server) setUp(epmd string) error {
 	if err != nil {
 		return err
 	}
-	if err := mapper.Await(func(ctx context.Context) error {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", testserver.Addr(epmdPort))
-		if err != nil {
-			return err
-		}
-		return conn.Close()
-	}); err != nil {
+	if err := mapper.AwaitPort(epmdPort); err != nil {
 		return err
 	}
 	return s.Up()
@@ -123,7 +120,7 @@ func (s *Server) Up() (err error) {
 	if s.process, err = s.sandbox.Start(s.command(filepath.Join(s.binDir, "rabbitmq-server")), syscall.SIGKILL); err != nil {
 		return err
 	}
-	return s.process.Await(func(context.Context) error {
+	return s.process.AwaitWithin(bootLimit, func(context.Context) error {
 		conn, err := amqp.Dial(s.URL)
 		if err != nil {
 			return err

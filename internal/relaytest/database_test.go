@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"net/url"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/outboxgen/outboxgen/generated/outbox"
 	"github.com/outboxgen/outboxgen/generated/outbox/events"
+	"github.com/outboxgen/outboxgen/internal/doctest"
 	"github.com/outboxgen/outboxgen/internal/faultproxy"
 	"github.com/outboxgen/outboxgen/internal/pgtest"
 	"github.com/outboxgen/outboxgen/internal/testserver"
@@ -107,9 +107,7 @@ func (idleBilling) OrderCreated(context.Context, pgx.Tx, events.OrderCreated, ou
 
 func TestTheDocumentedGrantsAreEnough(t *testing.T) {
 	t.Parallel()
-	page, err := os.ReadFile("../../docs/postgresql.md")
-	check(t, err)
-	grants := regexp.MustCompile("(?s)## Grants.*?```sql\n(.*?)```").FindSubmatch(page)
+	grants := regexp.MustCompile("(?s)## Grants.*?```sql\n(.*?)```").FindStringSubmatch(doctest.Read(t, "docs/postgresql.md"))
 	if grants == nil {
 		t.Fatal("the page has no grants")
 	}
@@ -123,7 +121,7 @@ func TestTheDocumentedGrantsAreEnough(t *testing.T) {
 		return connect(t, u.String())
 	}
 	emitter, relays, consumer := as("emitter"), as("relay"), as("receiver")
-	s.exec(string(grants[1]))
+	s.exec(grants[1])
 
 	check(t, outbox.Migrate(t.Context(), emitter.pool)) // with nothing to apply
 	exercise(s, emitter, relays)

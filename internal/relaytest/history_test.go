@@ -207,7 +207,7 @@ func TestACachedSequenceStopsTheRelayUntilItsRepairIsRun(t *testing.T) {
 
 func TestAPreparedTransactionsEventArrivesWhenItCommits(t *testing.T) {
 	t.Parallel()
-	server := pgtest.NewServer(t, pgtest.Options{})
+	server := pgtest.NewServer(t, logStatements)
 	s, erp := openShop(t, server.DSN), newRecorder(t, nil)
 	s.relay(erp, outbox.RelayOptions{DeleteDelivered: true})
 	s.emit("first")
@@ -215,18 +215,18 @@ func TestAPreparedTransactionsEventArrivesWhenItCommits(t *testing.T) {
 	tx := s.begin("prepared")
 	s.emit("K/1")
 	s.awaitHoles(1)
-	check(t, sleep(t.Context(), 1500*milli)) // for the relay to list it by the name that it will lose
+	awaitListings(t, server, len(server.Log()), 1) // by the name that it will lose
 	_, err := tx.Exec(t.Context(), "PREPARE TRANSACTION 'order'")
 	check(t, err)
 	check(t, tx.Rollback(t.Context())) // only frees the connection
 
-	check(t, sleep(t.Context(), 2500*milli)) // time for a wrong proof
+	awaitListings(t, server, len(server.Log()), 1) // the chance for a wrong proof
 	server.Crash()
 	check(t, server.Restart())
 	s.pool.Reset()
 	s.emit("K/2")
 	erp.want(list("first", "K/1", "K/2"))
-	check(t, sleep(t.Context(), 2500*milli))
+	awaitListings(t, server, len(server.Log()), 2) // a new proof may take two
 
 	s.exec("COMMIT PREPARED 'order'")
 	erp.want(list("first", "K/1", "K/2", "prepared"))

@@ -43,6 +43,14 @@ func idleStatements(t *testing.T, server *pgtest.Server) (names []string, elapse
 	return names, time.Since(since)
 }
 
+// awaitListings waits until a relay has listed the writers n times and then read the events, as
+// the server's log shows from an offset on.
+func awaitListings(t *testing.T, server *pgtest.Server, from, n int) {
+	t.Helper()
+	steps := regexp.MustCompile("(?s)" + strings.Repeat("name: ListWriters.*", n) + "name: ReadEvents")
+	await(t, "listings of the writers, and a read", func() bool { return steps.MatchString(server.Log()[from:]) })
+}
+
 // commitElsewhere commits as another process would, without waking this one's relays.
 func (s *shop) commitElsewhere(labels ...string) {
 	s.t.Helper()
@@ -81,6 +89,26 @@ func TestAProbeNoticesEveryCommit(t *testing.T) {
 		commit()
 		erp.await(label)
 	}
+}
+
+// A muteWaker opens a stream that announces nothing. It is trusted, so a relay stops polling.
+type muteWaker struct{}
+
+func (muteWaker) Watch(ctx context.Context, opened, _ func()) error {
+	opened()
+	<-ctx.Done()
+	return nil
+}
+
+func TestInTxWakesARelayThatDoesNotPoll(t *testing.T) {
+	server := pgtest.NewServer(t, logStatements)
+	s, erp := openShop(t, server.DSN), newRecorder(t, nil)
+	s.commitElsewhere("first")
+	from := len(server.Log())
+	s.relay(erp, outbox.RelayOptions{Waker: muteWaker{}, Lease: time.Hour, PollInterval: time.Hour})
+	awaitListings(t, server, from, 2) // before the first event and after it; then it has no duty for hours
+	s.emit("K")
+	erp.wantOnce(list("first", "K"))
 }
 
 // awaitProbe waits until a relay has gone quiet.

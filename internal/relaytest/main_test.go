@@ -4,13 +4,17 @@ import (
 	"flag"
 	"os"
 	"testing"
-	"time"
 
 	"github.com/outboxgen/outboxgen/internal/pgtest"
+	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
-// patience is far beyond what any step takes, and only keeps a failure from hanging.
-const patience = 90 * time.Second
+const patience = testserver.Patience
+
+var (
+	await = testserver.Eventually
+	check = testserver.Check
+)
 
 func TestMain(m *testing.M) {
 	if config := os.Getenv(processEnv); config != "" {
@@ -30,25 +34,6 @@ func sized(quick, full int) int {
 		return full
 	}
 	return quick
-}
-
-// await is for states that nothing signals, such as a table's.
-func await(t *testing.T, what string, reached func() bool) {
-	t.Helper()
-	deadline := time.Now().Add(patience)
-	for pause := time.Millisecond; !reached(); pause = min(2*pause, 50*time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-		time.Sleep(pause)
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {

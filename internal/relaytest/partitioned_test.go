@@ -3,7 +3,6 @@ package relaytest
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -17,14 +16,8 @@ import (
 func buildPartitioned(t *testing.T) (program string) {
 	dir := doctest.Module(t, "app")
 	check(t, os.CopyFS(dir, os.DirFS("testdata/partitioned")))
-	for _, args := range [][]string{
-		{"run", "../../cmd/outboxgen", "generate", "-f", filepath.Join(dir, "outbox.yaml")},
-		{"-C", dir, "build", "-buildvcs=false", "-o", "app", "."},
-	} {
-		if output, err := exec.CommandContext(t.Context(), "go", args...).CombinedOutput(); err != nil {
-			t.Fatalf("go %v: %v\n%s", args, err, output)
-		}
-	}
+	doctest.DependOnGenerator(t)
+	doctest.Shell(t, doctest.Root(), `go run ./cmd/outboxgen generate -f "$DIR/outbox.yaml"; go -C "$DIR" build -buildvcs=false -o app .`, "DIR="+dir)
 	return filepath.Join(dir, "app")
 }
 

@@ -239,16 +239,6 @@ func TestABacklogOlderThanTheIdempotencyWindowIsSentAfterACleanStop(t *testing.T
 	erp.wantOnce(list("K"))
 }
 
-func TestInTxWakesARelayThatPollsRarely(t *testing.T) {
-	t.Parallel()
-	s, erp := newShop(t), newRecorder(t, nil)
-	r := s.relay(erp, outbox.RelayOptions{PollInterval: time.Hour})
-	s.awaitOwners(1)
-	r.awaitHealthy()
-	s.emit("K")
-	erp.wantOnce(list("K"))
-}
-
 func TestUnsafeOptionsAreRefusedByName(t *testing.T) {
 	t.Parallel()
 	const day = 24 * time.Hour

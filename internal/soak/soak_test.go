@@ -6,9 +6,12 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/outboxgen/outboxgen/internal/doctest"
 )
 
 func TestASmallSoakKeepsThePromisesAndItsCheckerCanFail(t *testing.T) {
+	doctest.DependOn(t, "testdata")
 	o := options{
 		engine: "postgres", transport: "webhook", out: t.Output(),
 		seed: 1, events: 4000, faults: 22, remoteEvery: 5, lease: 250 * time.Millisecond,

@@ -4,15 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"syscall"
 	"time"
 )
-
-// Patience is the longest wait for a server. It is far more than a loaded machine needs.
-const Patience = 2 * time.Minute
 
 // Process is a program running in a Sandbox.
 type Process struct {
@@ -101,7 +99,12 @@ func (p *Process) Log() string {
 
 // Await calls probe until it returns nil. It gives up when the process ends, or after Patience.
 func (p *Process) Await(probe func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(context.Background(), Patience)
+	return p.AwaitWithin(Patience, probe)
+}
+
+// AwaitWithin is [Process.Await] with another limit.
+func (p *Process) AwaitWithin(limit time.Duration, probe func(context.Context) error) error {
+	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
 	for {
 		err := probe(ctx)
@@ -112,10 +115,21 @@ func (p *Process) Await(probe func(context.Context) error) error {
 		case <-p.exited:
 			return p.explain(errors.Join(fmt.Errorf("ended early (%s)", p.cmd.ProcessState), err))
 		case <-ctx.Done():
-			return p.explain(fmt.Errorf("gave up after %s: %w", Patience, err))
+			return p.explain(fmt.Errorf("gave up after %s: %w", limit, err))
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
+}
+
+// AwaitPort waits until a loopback port takes connections.
+func (p *Process) AwaitPort(port int) error {
+	return p.Await(func(ctx context.Context) error {
+		conn, err := new(net.Dialer).DialContext(ctx, "tcp", Addr(port))
+		if err != nil {
+			return err
+		}
+		return conn.Close()
+	})
 }
 
 func (p *Process) explain(err error) error {

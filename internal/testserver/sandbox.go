@@ -4,14 +4,17 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"os/exec"
 	"os/user"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
 	"syscall"
+	"testing"
 )
 
 // reaperScript outlives this process, however that ends. Each line of its input lists the live
@@ -59,6 +62,15 @@ func NewSandbox(name string) (*Sandbox, error) {
 		return nil, errors.Join(err, os.Remove(dir))
 	}
 	return s, nil
+}
+
+// TempSandbox makes a sandbox that is closed when the test ends.
+func TempSandbox(tb testing.TB, name string) *Sandbox {
+	tb.Helper()
+	s, err := NewSandbox(name)
+	Check(tb, err)
+	tb.Cleanup(func() { Check(tb, s.Close()) })
+	return s
 }
 
 func unprivilegedUser() (*syscall.Credential, error) {
@@ -144,10 +156,7 @@ func (s *Sandbox) Close() error {
 	s.mu.Lock()
 	wasClosed := s.closed
 	s.closed = true
-	var live []*Process
-	for process := range s.live {
-		live = append(live, process)
-	}
+	live := slices.Collect(maps.Keys(s.live))
 	s.mu.Unlock()
 	if wasClosed {
 		return nil

@@ -12,26 +12,18 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
-func newSandbox(t *testing.T) *testserver.Sandbox {
-	sandbox, err := testserver.NewSandbox("test")
-	testserver.Check(t, err)
-	t.Cleanup(func() { testserver.Check(t, sandbox.Close()) })
-	return sandbox
-}
-
 func TestProgramsNeverRunAsRoot(t *testing.T) {
-	sandbox := newSandbox(t)
+	sandbox := testserver.TempSandbox(t, "test")
 	testserver.Check(t, sandbox.WriteFile("script", `touch file && test "$(id -u)" != 0`))
 	testserver.Check(t, sandbox.Run(sandbox.Command("sh", "script")))
 }
 
 func TestAServerThatFailsToStartShowsItsOutput(t *testing.T) {
-	sandbox := newSandbox(t)
+	sandbox := testserver.TempSandbox(t, "test")
 	process, err := sandbox.Start(sandbox.Command("sh", "-c", "echo bad setting; exit 1"), syscall.SIGKILL)
 	testserver.Check(t, err)
 	err = process.Await(func(context.Context) error { return errors.New("not yet") })
@@ -43,7 +35,7 @@ func TestAServerThatFailsToStartShowsItsOutput(t *testing.T) {
 func TestNothingOutlivesAKilledParent(t *testing.T) {
 	const parentEnv = "TESTSERVER_BE_PARENT"
 	if os.Getenv(parentEnv) != "" {
-		sandbox := newSandbox(t)
+		sandbox := testserver.TempSandbox(t, "test")
 		cmd := sandbox.Command("sleep", "600")
 		cmd.Stdout = os.Stdout
 		process, err := sandbox.Start(cmd, syscall.SIGTERM)
@@ -69,11 +61,8 @@ func TestNothingOutlivesAKilledParent(t *testing.T) {
 	_, err = io.ReadAll(output) // ends once the child, which shares the pipe, has gone too
 	testserver.Check(t, err)
 	_ = parent.Wait()
-	for deadline := time.Now().Add(testserver.Patience); ; time.Sleep(10 * time.Millisecond) {
-		if _, err := os.Stat(dir); errors.Is(err, fs.ErrNotExist) {
-			return
-		} else if time.Now().After(deadline) {
-			t.Fatalf("%s was left behind", dir)
-		}
-	}
+	testserver.Eventually(t, dir+" is removed", func() bool {
+		_, err := os.Stat(dir)
+		return errors.Is(err, fs.ErrNotExist)
+	})
 }

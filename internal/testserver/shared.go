@@ -9,6 +9,7 @@ import (
 
 // Shared is a server that a package's tests start on first use.
 type Shared[S interface{ Stop() error }] struct {
+	// Start is called at most once.
 	Start func() (S, error)
 
 	once    sync.Once
@@ -17,7 +18,7 @@ type Shared[S interface{ Stop() error }] struct {
 	started bool
 }
 
-// Get returns the server.
+// Get returns the server, and fails or skips the test as [Check] does if it cannot start.
 func (s *Shared[S]) Get(tb testing.TB) S {
 	tb.Helper()
 	s.once.Do(func() {

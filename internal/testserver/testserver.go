@@ -5,18 +5,16 @@ package testserver
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"syscall"
 	"testing"
+	"time"
 )
 
-// Host is the address that every throwaway server listens on.
-const Host = "127.0.0.1"
+// Patience is the limit of a wait. It is far more than a loaded machine needs, and only
+// keeps a failure from hanging.
+const Patience = 2 * time.Minute
 
 // ErrNotInstalled is wrapped by the error for a missing program.
 var ErrNotInstalled = errors.New("not installed")
@@ -53,32 +51,14 @@ func Check(tb testing.TB, err error) {
 	}
 }
 
-// Addr returns the host:port form of a loopback port.
-func Addr(port int) string {
-	return net.JoinHostPort(Host, strconv.Itoa(port))
-}
-
-// FreePort returns a loopback port that nothing listens on. It lies below the range that the
-// kernel hands to clients, so none of them takes it while its server starts or restarts.
-func FreePort() (int, error) {
-	const first, last, tries = 10_000, 32_767, 100
-	var err error
-	for range tries {
-		port := first + rand.IntN(last-first+1)
-		var listener *net.TCPListener
-		if listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Host), Port: port}); err == nil {
-			return port, release(listener)
+// Eventually waits for a state that nothing signals, such as a table's. It fails the test after [Patience].
+func Eventually(tb testing.TB, what string, reached func() bool) {
+	tb.Helper()
+	deadline := time.Now().Add(Patience)
+	for pause := time.Millisecond; !reached(); pause = min(2*pause, 50*time.Millisecond) {
+		if time.Now().After(deadline) {
+			tb.Fatalf("gave up waiting: %s", what)
 		}
+		time.Sleep(pause)
 	}
-	return 0, fmt.Errorf("find a free port: %w", err)
-}
-
-// release frees a port at once. Close alone does not while a child that another goroutine is
-// starting has its copy of the socket.
-func release(listener *net.TCPListener) error {
-	socket, err := listener.SyscallConn()
-	if err == nil {
-		err = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) }) // only Linux allows it
-	}
-	return errors.Join(err, listener.Close())
 }

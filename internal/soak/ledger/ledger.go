@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -93,5 +94,5 @@ func (v Verdict) Err() error {
 	if len(broken) == 0 {
 		return nil
 	}
-	return fmt.Errorf("%s", strings.Join(broken, "; "))
+	return errors.New(strings.Join(broken, "; "))
 }

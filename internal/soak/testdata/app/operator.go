@@ -23,7 +23,7 @@ type operator struct {
 	db pool
 }
 
-// operate carries out the part's command, however long the database is away. With no command, it
+// operate carries out the part's command, however long the database is away. Cure never ends: it
 // stays on call for dead events.
 func operate(ctx context.Context) error {
 	db := open(part.SenderDB, 2)

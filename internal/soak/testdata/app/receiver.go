@@ -10,9 +10,7 @@ import (
 	"github.com/outboxgen/outboxgen/internal/soak/testdata/app/outbox/events"
 )
 
-// parkingOdds replace stumbleOdds behind a broker, so that some keys are always parked.
-const parkingOdds = 500
-
+// A handler fails one event in stumbleOdds.
 var stumbleOdds = 20_000
 
 func receive(ctx context.Context) error {
