@@ -17,18 +17,14 @@ import (
 
 	"github.com/outboxgen/outboxgen/internal/doctest"
 	"github.com/outboxgen/outboxgen/internal/pgtest"
+	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
 const secret = "whsec_bWFrZSB5b3VyIG93bjogb3BlbnNzbCByYW5k"
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+var must = testserver.Check
 
 // start runs a service until ctx ends, and returns a way to read its next line.
 func start(ctx context.Context, t *testing.T, dir string, env ...string) (next func() string) {
@@ -67,6 +63,8 @@ func postBinary(t *testing.T, url, source, id, eventType, data string) int {
 }
 
 func TestABreakIsCaughtAndBothVersionsTakeEffectOnce(t *testing.T) {
+	doctest.DependOn(t, ".")
+	doctest.DependOnGenerator(t)
 	dir := doctest.StableDir(t)
 	told := doctest.Shell(t, doctest.Root(), `go build -o "$DIR/" ./cmd/outboxgen; PATH="$DIR:$PATH"`+"\n"+
 		strings.ReplaceAll(doctest.Blocks(t, "examples/contracts/README.md", "sh")[0], "/tmp/story", `"$DIR/story"`),
@@ -84,7 +82,7 @@ func TestABreakIsCaughtAndBothVersionsTakeEffectOnce(t *testing.T) {
 		doctest.Require(t, module, "example.com/"+service)
 		doctest.Shell(t, module, "go build -buildvcs=false -ldflags=-w -o service .")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), testserver.Patience)
 	defer cancel()
 	books := pgtest.NewDSN(t)
 	billing := start(ctx, t, filepath.Join(dir, "story/billing"), "DATABASE_URL="+books)

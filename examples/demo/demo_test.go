@@ -1,25 +1,15 @@
 package main
 
 import (
-	"io/fs"
-	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/outboxgen/outboxgen/internal/doctest"
 	"github.com/outboxgen/outboxgen/internal/pgtest"
 )
 
-// go test caches a pass until something that the test read changes, so read what it builds.
-func dependOn(t *testing.T, dirs ...string) {
-	for _, dir := range dirs {
-		if err := filepath.WalkDir(dir, func(_ string, _ fs.DirEntry, err error) error { return err }); err != nil {
-			t.Fatal(err)
-		}
-	}
-}
-
 func TestAKilledRelayLosesNothingAndRepeatsHaveNoEffect(t *testing.T) {
-	dependOn(t, "..", "../../generated")
+	doctest.DependOn(t, "../shop", "../relay", "../erp", "../../generated")
 	var out strings.Builder
 	if err := run(t.Context(), &out); err != nil || strings.Contains(out.String(), "SQLite") {
 		t.Fatalf("%v\n%s", err, &out)
@@ -27,7 +17,8 @@ func TestAKilledRelayLosesNothingAndRepeatsHaveNoEffect(t *testing.T) {
 }
 
 func TestWithNoPostgreSQLTheDemoRunsOnSQLiteAndSaysSo(t *testing.T) {
-	dependOn(t, "../sqlite", "../../templates")
+	doctest.DependOn(t, "../sqlite")
+	doctest.DependOnGenerator(t)
 	t.Setenv(pgtest.BinEnv, t.TempDir()) // which also rules out a download
 	var out strings.Builder
 	err := run(t.Context(), &out)

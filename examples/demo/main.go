@@ -94,7 +94,8 @@ func play(s *stage, out io.Writer) error {
 		return err
 	}
 	relayB.Stop(syscall.SIGTERM)
-	return relayB.Wait()
+	erp.Stop(syscall.SIGTERM)
+	return errors.Join(relayB.Wait(), erp.Wait())
 }
 
 func (s *stage) relaysShareTheWork(ctx context.Context) error {

@@ -5,11 +5,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"flag"
 	"log"
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -41,12 +44,14 @@ func main() {
 	addr := flag.String("listen", "127.0.0.1:8080", "the webhook's address")
 	victim := flag.String("hang-on", "", "a relay whose 30th delivery is applied but never answered")
 	flag.Parse()
-	if err := run(context.Background(), *addr, *victim); err != nil {
+	if err := run(*addr, *victim); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(ctx context.Context, addr, victim string) error {
+func run(addr, victim string) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
 	if err != nil {
 		return err
@@ -75,5 +80,19 @@ func run(ctx context.Context, addr, victim string) error {
 	}
 	log.Printf("listening on http://%s", listener.Addr())
 	server := &http.Server{Handler: withRelayName(handler), ReadTimeout: time.Minute}
-	return server.Serve(listener)
+	return serve(ctx, server, listener)
+}
+
+// serve runs a server until ctx ends, and then lets the requests in flight finish.
+func serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	return errors.Join(server.Shutdown(grace), server.Close())
 }

@@ -33,18 +33,8 @@ type reader struct {
 
 func follow(t *testing.T, guide string) *reader {
 	t.Parallel()
-	sandbox, err := testserver.NewSandbox("guide")
-	must(t, err)
-	t.Cleanup(func() { must(t, sandbox.Close()) })
-	// go test caches a pass until something that the test read changes, so read what it builds.
-	for _, dir := range []string{"templates", "internal", "schema", "cmd"} {
-		must(t, filepath.WalkDir(filepath.Join(doctest.Root(), dir), func(_ string, entry fs.DirEntry, err error) error {
-			if err == nil && entry.Name() == "testdata" {
-				return fs.SkipDir
-			}
-			return err
-		}))
-	}
+	sandbox := testserver.TempSandbox(t, "guide")
+	doctest.DependOnGenerator(t)
 	doctest.Shell(t, doctest.Root(), `go build -o "$BIN" ./cmd/outboxgen`, "BIN="+sandbox.Dir)
 	r := &reader{
 		T: t, page: "docs/guides/" + guide + ".md", home: doctest.StableDir(t), sandbox: sandbox,

@@ -71,6 +71,8 @@ func TestThreeRepositoriesMoveAnEventToV2OverKafka(t *testing.T) {
 	r.start(on(paymentsDSN), "payments", order, "300")
 	r.await(r.start(on(billingDSN), "billing"), billingDB, bookings, "1.00 2.00 3.00EUR")
 	r.await(mailer, mailerDB, mails, "100 200 300")
+	mailer.Stop(syscall.SIGTERM)
+	must(t, mailer.Wait())
 	if records := kafka.Cluster.PartitionInfo("payments", 0).HighWatermark; records < 8 {
 		t.Errorf("the topic has %d records, want five and at least three repeats", records)
 	}

@@ -36,7 +36,7 @@ func (s *stage) open(ctx context.Context) (err error) {
 	}
 	for _, args := range [][]string{
 		{"run", "github.com/outboxgen/outboxgen/cmd/outboxgen", "generate"},
-		{"build", "-buildvcs=false", "-ldflags=-w", "-o", s.sandbox.Dir, "./shop", "./billing", "./shipping"},
+		{"build", "-buildvcs=false", "-ldflags=-w", "-o", s.sandbox.Path("services"), "."},
 	} {
 		cmd := exec.Command("go", args...)
 		cmd.Dir = filepath.Join(filepath.Dir(string(goMod)), "examples/kafka/_services")
@@ -84,7 +84,7 @@ func (s *stage) start(ctx context.Context, name string) (*service, error) {
 		return nil, err
 	}
 	s.pools = append(s.pools, db)
-	cmd := exec.Command(s.sandbox.Path(name))
+	cmd := exec.Command(s.sandbox.Path("services"), name)
 	cmd.Env = append(os.Environ(), "DATABASE_URL="+dsn, "KAFKA_BROKERS="+strings.Join(s.kafka.Brokers, ","))
 	process, err := s.sandbox.Start(cmd, syscall.SIGTERM)
 	return &service{name, process, db}, err

@@ -7,11 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -37,10 +35,8 @@ var generateShop = sync.OnceValue(func() error {
 
 func needShop(t *testing.T) {
 	testserver.Check(t, generateShop())
-	// go test caches a pass until something that the test read changes, so read what it builds.
-	for _, dir := range []string{"_shop", "../../templates", "../../internal/gocode", "../../internal/scaffold"} {
-		testserver.Check(t, filepath.WalkDir(dir, func(_ string, _ fs.DirEntry, err error) error { return err }))
-	}
+	doctest.DependOn(t, "_shop")
+	doctest.DependOnGenerator(t)
 }
 
 // A stage is the shop and all that surrounds it, on loopback ports.

@@ -3,11 +3,14 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
 	"net"
 	"net/http"
 	"os"
+	"os/signal"
+	"syscall"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -30,9 +33,15 @@ func (ledger) PaymentsPaymentCapturedV2(ctx context.Context, tx pgx.Tx, e paymen
 	return err
 }
 
-func main() { log.Fatal(run(context.Background())) }
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}
 
-func run(ctx context.Context) error {
+func run() error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
 	if err != nil {
 		return err
@@ -63,5 +72,19 @@ func run(ctx context.Context) error {
 		stats := receiver.Stats()
 		fmt.Printf("%d applied, %d repeated, %d unsubscribed\n", stats.Applied, stats.Repeats, stats.Unsubscribed)
 	})}
-	return server.Serve(listener)
+	return serve(ctx, server, listener)
+}
+
+// serve runs a server until ctx ends, and then lets the requests in flight finish.
+func serve(ctx context.Context, server *http.Server, listener net.Listener) error {
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+	defer cancel()
+	return errors.Join(server.Shutdown(grace), server.Close())
 }

@@ -1,19 +1,24 @@
 // Shop takes orders, relays them, and serves its metrics. Given arguments, it is its own outboxctl.
 //
-// It reads DATABASE_URL, ADDR, ERP_URL, CRM_URL and WEBHOOK_SECRET.
+// It reads DATABASE_URL, ERP_URL, CRM_URL and WEBHOOK_SECRET. It asks nobody to log in, so it listens
+// on loopback unless ADDR says otherwise.
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log"
+	"log/slog"
 	"net/http"
 	"os"
 	"os/signal"
 	"syscall"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/outboxgen/outboxgen/examples/monitoring"
 	"github.com/outboxgen/outboxgen/examples/monitoring/_shop/outbox"
@@ -24,21 +29,32 @@ import (
 )
 
 func main() {
-	ctx, _ := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	code, err := run()
+	if err != nil {
+		log.Print(err)
+	}
+	os.Exit(code)
+}
+
+func run() (code int, err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
 	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
 	if err != nil {
-		log.Fatal(err)
+		return 2, err
 	}
+	defer pool.Close()
 	ops, err := outbox.NewAdmin(pool)
 	if err != nil {
-		log.Fatal(err)
+		return 2, err
 	}
 	if len(os.Args) > 1 {
-		os.Exit(admin.Main(ctx, ops, os.Args[1:]))
+		return admin.Main(ctx, ops, os.Args[1:]), nil
 	}
 	if err := serve(ctx, pool, ops); err != nil {
-		log.Fatal(err)
+		return 1, err
 	}
+	return 0, nil
 }
 
 func serve(ctx context.Context, pool *pgxpool.Pool, ops *outbox.Admin) error {
@@ -64,11 +80,27 @@ func serve(ctx context.Context, pool *pgxpool.Pool, ops *outbox.Admin) error {
 
 	http.HandleFunc("POST /orders/{id}/{status}", func(w http.ResponseWriter, r *http.Request) {
 		if err := changeOrder(r.Context(), pool, r.PathValue("id"), r.PathValue("status")); err != nil {
-			http.Error(w, err.Error(), http.StatusInternalServerError)
+			slog.Error("changing an order", "error", err) // which is not for the client to read
+			http.Error(w, "internal error", http.StatusInternalServerError)
 		}
 	})
-	go func() { log.Fatal(http.ListenAndServe(os.Getenv("ADDR"), nil)) }()
-	return relay.Run(ctx)
+	server := &http.Server{Addr: cmp.Or(os.Getenv("ADDR"), "127.0.0.1:8080"), ReadTimeout: time.Minute}
+
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return relay.Run(ctx) })
+	group.Go(func() error {
+		if err := server.ListenAndServe(); !errors.Is(err, http.ErrServerClosed) {
+			return err
+		}
+		return nil
+	})
+	group.Go(func() error {
+		<-ctx.Done()
+		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 30*time.Second)
+		defer cancel()
+		return errors.Join(server.Shutdown(grace), server.Close())
+	})
+	return group.Wait()
 }
 
 func changeOrder(ctx context.Context, pool *pgxpool.Pool, id, status string) error {

@@ -25,6 +25,9 @@ import (
 )
 
 func main() {
+	if len(os.Args) != 1 && len(os.Args) != 3 {
+		log.Fatal("usage: shop [ORDER STATUS]")
+	}
 	if err := run(os.Args[1:]); err != nil {
 		log.Fatal(err)
 	}

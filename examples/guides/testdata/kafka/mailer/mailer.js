@@ -23,6 +23,9 @@ async function eachMessage({ message }) {
 
 async function main() {
   const consumer = new Kafka({ brokers: process.env.KAFKA_BROKERS.split(',') }).consumer({ groupId: 'mailer' })
+  // Without a listener, an idle connection that breaks would end the process.
+  db.on('error', error => console.error('database:', error.message))
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => consumer.disconnect().then(() => db.end()))
   await consumer.subscribe({ topic: 'payments', fromBeginning: true })
   await consumer.run({ eachMessage })
 }

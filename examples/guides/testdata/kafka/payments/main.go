@@ -20,15 +20,18 @@ import (
 )
 
 func main() {
-	if err := run(); err != nil {
+	if len(os.Args) != 3 {
+		log.Fatal("usage: payments ORDER CENTS")
+	}
+	if err := run(os.Args[1], os.Args[2]); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run() error {
+func run(orderID, amount string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	cents, err := strconv.ParseInt(os.Args[2], 10, 64)
+	cents, err := strconv.ParseInt(amount, 10, 64)
 	if err != nil {
 		return err
 	}
@@ -40,7 +43,7 @@ func run() error {
 	if err := outbox.Migrate(ctx, pool); err != nil {
 		return err
 	}
-	if err := outbox.InTx(ctx, pool, func(tx pgx.Tx) error { return emitCapture(ctx, tx, os.Args[1], cents) }); err != nil {
+	if err := outbox.InTx(ctx, pool, func(tx pgx.Tx) error { return emitCapture(ctx, tx, orderID, cents) }); err != nil {
 		return err
 	}
 

@@ -1,14 +1,8 @@
-// Shipping keeps a parcel for each order that stands.
-//
-// It reads DATABASE_URL (its own) and KAFKA_BROKERS.
 package main
 
 import (
 	"context"
-	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,28 +12,10 @@ import (
 	"github.com/outboxgen/outboxgen/examples/kafka/_services/outbox/kafka"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+const shippingTables = `CREATE TABLE IF NOT EXISTS parcels (order_id bigint NOT NULL, recalled boolean NOT NULL DEFAULT false)`
 
-func run(ctx context.Context) error {
-	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
-	if err := outbox.Migrate(ctx, pool); err != nil {
-		return err
-	}
-	if _, err := pool.Exec(ctx, tables); err != nil {
-		return err
-	}
-
+// runShipping keeps a parcel for each order that stands.
+func runShipping(ctx context.Context, pool *pgxpool.Pool) error {
 	receiver, err := outbox.NewShippingReceiver(pool, shipping{}, outbox.ReceiverOptions{})
 	if err != nil {
 		return err
@@ -54,8 +30,6 @@ func run(ctx context.Context) error {
 	}
 	return consumer.Run(ctx)
 }
-
-const tables = `CREATE TABLE IF NOT EXISTS parcels (order_id bigint NOT NULL, recalled boolean NOT NULL DEFAULT false)`
 
 type shipping struct{}
 

@@ -1,14 +1,8 @@
-// Shop places 30 orders, cancels every third, and relays the events to Kafka.
-//
-// It reads DATABASE_URL and KAFKA_BROKERS.
 package main
 
 import (
 	"context"
-	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -18,28 +12,10 @@ import (
 	"github.com/outboxgen/outboxgen/examples/kafka/_services/outbox/kafka"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+const shopTables = `CREATE TABLE IF NOT EXISTS orders (id bigint PRIMARY KEY, cancelled boolean NOT NULL DEFAULT false)`
 
-func run(ctx context.Context) error {
-	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
-	if err := outbox.Migrate(ctx, pool); err != nil {
-		return err
-	}
-	if _, err := pool.Exec(ctx, tables); err != nil {
-		return err
-	}
-
+// runShop places 30 orders, cancels every third, and relays the events to Kafka.
+func runShop(ctx context.Context, pool *pgxpool.Pool) error {
 	for id := range int64(30) {
 		if err := trade(ctx, pool, id); err != nil {
 			return err
@@ -58,12 +34,10 @@ func run(ctx context.Context) error {
 	return relay.Run(ctx)
 }
 
-const tables = `CREATE TABLE IF NOT EXISTS orders (id bigint PRIMARY KEY, cancelled boolean NOT NULL DEFAULT false)`
-
 func trade(ctx context.Context, pool *pgxpool.Pool, id int64) error {
 	order := events.OrderPlaced{OrderID: id, Country: "DE", Cents: 1000}
 	if id == 0 {
-		order.Country = "VN"
+		order.Country = "VN" // for which billing has no tax rate
 	}
 	err := outbox.InTx(ctx, pool, func(tx pgx.Tx) error {
 		if _, err := tx.Exec(ctx, "INSERT INTO orders (id) VALUES ($1)", id); err != nil {

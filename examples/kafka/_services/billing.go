@@ -1,15 +1,9 @@
-// Billing writes an invoice for each order, and voids it if the order is cancelled.
-//
-// It reads DATABASE_URL (its own) and KAFKA_BROKERS.
 package main
 
 import (
 	"context"
 	"fmt"
-	"log"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -19,28 +13,14 @@ import (
 	"github.com/outboxgen/outboxgen/examples/kafka/_services/outbox/kafka"
 )
 
-func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	err := run(ctx)
-	stop()
-	if err != nil {
-		log.Fatal(err)
-	}
-}
+// invoices has no unique key, so only the receiver keeps a repeat from being billed twice.
+const billingTables = `
+CREATE TABLE IF NOT EXISTS invoices (order_id bigint NOT NULL, cents bigint NOT NULL, void boolean NOT NULL DEFAULT false);
+CREATE TABLE IF NOT EXISTS tax_rates (country text PRIMARY KEY, percent bigint NOT NULL);
+INSERT INTO tax_rates VALUES ('DE', 19) ON CONFLICT DO NOTHING`
 
-func run(ctx context.Context) error {
-	pool, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
-	if err != nil {
-		return err
-	}
-	defer pool.Close()
-	if err := outbox.Migrate(ctx, pool); err != nil {
-		return err
-	}
-	if _, err := pool.Exec(ctx, tables); err != nil {
-		return err
-	}
-
+// runBilling writes an invoice for each order, and voids it if the order is cancelled.
+func runBilling(ctx context.Context, pool *pgxpool.Pool) error {
 	receiver, err := outbox.NewBillingReceiver(pool, billing{}, outbox.ReceiverOptions{})
 	if err != nil {
 		return err
@@ -55,12 +35,6 @@ func run(ctx context.Context) error {
 	}
 	return consumer.Run(ctx)
 }
-
-// invoices has no unique key, so only the receiver keeps a repeat from being billed twice.
-const tables = `
-CREATE TABLE IF NOT EXISTS invoices (order_id bigint NOT NULL, cents bigint NOT NULL, void boolean NOT NULL DEFAULT false);
-CREATE TABLE IF NOT EXISTS tax_rates (country text PRIMARY KEY, percent bigint NOT NULL);
-INSERT INTO tax_rates VALUES ('DE', 19) ON CONFLICT DO NOTHING`
 
 type billing struct{}
 
