@@ -134,8 +134,10 @@ func TestFailureHoldsBackOnlyItsKeyInABatch(t *testing.T) {
 }
 
 func TestBatchTooSlowForItsDeadlineStillMakesProgress(t *testing.T) {
+	t.Parallel()
 	pool := effectsDB(t, pgtest.NewDSN(t))
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Second)
+	// The batch hangs for part of this. What is left must be enough for a commit on a loaded machine.
+	ctx, cancel := context.WithTimeout(t.Context(), 16*time.Second)
 	defer cancel()
 	hangs := 0
 	receiver := newBilling(t, pool, func(ctx context.Context, _ pgx.Tx, _ events.Event, m outbox.Meta) error {

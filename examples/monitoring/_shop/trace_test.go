@@ -6,6 +6,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
@@ -71,11 +72,11 @@ func TestOneTraceRunsFromEmitThroughAWebhookToTheHandler(t *testing.T) {
 		if span.SpanContext().TraceID() != checkout.SpanContext().TraceID() {
 			t.Errorf("%s is in another trace", span.Name())
 		}
-		line := names[span.Parent().SpanID()] + " > " + span.Name() + " (" + span.SpanKind().String() + ")"
+		words := []string{names[span.Parent().SpanID()], ">", span.Name(), "(" + span.SpanKind().String() + ")"}
 		for _, link := range span.Links() {
-			line += " links to " + names[link.SpanContext.SpanID()]
+			words = append(words, "links to", names[link.SpanContext.SpanID()])
 		}
-		got = append(got, line)
+		got = append(got, strings.Join(words, " "))
 	}
 	slices.Sort(got)
 	want := []string{

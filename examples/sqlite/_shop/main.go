@@ -101,13 +101,18 @@ func killMidSend(ctx context.Context, file string) (string, error) {
 	return string(id), err
 }
 
-func relayAndHang(ctx context.Context, file string) error {
+// whileParentLives returns a context that ends with standard input, which is a pipe from the parent.
+func whileParentLives(ctx context.Context) context.Context {
 	ctx, stop := context.WithCancel(ctx)
-	defer stop()
 	go func() {
 		defer stop()
 		_, _ = io.Copy(io.Discard, os.Stdin)
 	}()
+	return ctx
+}
+
+func relayAndHang(ctx context.Context, file string) error {
+	ctx = whileParentLives(ctx)
 	db, err := open(ctx, file)
 	if err != nil {
 		return err

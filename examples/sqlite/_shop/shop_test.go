@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"io"
 	"log"
 	"os"
 	"os/exec"
@@ -35,12 +34,7 @@ func TestMain(m *testing.M) {
 
 // relaySlowly runs until its standard input is closed.
 func relaySlowly(file string) error {
-	ctx, stop := context.WithCancel(context.Background())
-	defer stop()
-	go func() {
-		defer stop()
-		_, _ = io.Copy(io.Discard, os.Stdin)
-	}()
+	ctx := whileParentLives(context.Background())
 	db, err := open(ctx, file)
 	if err != nil {
 		return err

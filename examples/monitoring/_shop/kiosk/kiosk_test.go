@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"go.opentelemetry.io/otel/sdk/metric"
@@ -72,12 +73,12 @@ func TestGaugesShowAConsumersParkedMessagesAndALostDatabase(t *testing.T) {
 		for _, m := range collected.ScopeMetrics[0].Metrics {
 			gauge, _ := m.Data.(metricdata.Gauge[int64])
 			for _, point := range gauge.DataPoints {
-				name := m.Name
+				words := []string{m.Name}
 				for _, label := range point.Attributes.ToSlice() {
-					name += " " + label.Value.AsString()
+					words = append(words, label.Value.AsString())
 				}
 				if point.Value != 0 || m.Name == "outbox.status.up" || m.Name == "outbox.relays.alive" {
-					got[name] = point.Value
+					got[strings.Join(words, " ")] = point.Value
 				}
 			}
 		}
