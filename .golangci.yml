@@ -57,6 +57,9 @@ linters:
       # The printed code completes this package.
       - path: templates/outbox/events/
         linters: [revive]
+      # The examples of moving to a second version go on using the first.
+      - text: "PaymentCaptured is deprecated: use payment_captured_v2"
+        linters: [staticcheck]
       - path: _test\.go$
         linters: [bodyclose, unparam]
 

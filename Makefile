@@ -30,11 +30,12 @@ test-mysql: $(MYSQLD) ## Run the MySQL engine's tests on MySQL 8; make test runs
 	OUTBOXGEN_MYSQLD=$(MYSQLD) go test $(TESTFLAGS) ./templates/outbox/internal/mysql
 	OUTBOXGEN_MYSQLD=$(MYSQLD) go test $(TESTFLAGS) -run 'OnMySQL|TheTools/mysql' ./internal/soak ./internal/migrations
 
-lint: $(GOLANGCI_LINT) check-generated ## Run go vet and golangci-lint, and check-generated
+lint: $(GOLANGCI_LINT) check-generated ## Run go vet and golangci-lint, on the programs in testdata too, and check-generated
 	@set -ex; for module in $(MODULES); do \
 		go -C $$module vet ./...; \
 		(cd $$module && $(GOLANGCI_LINT) run ./...); \
 	done
+	@bash scripts/lint-programs.sh $(GOLANGCI_LINT) $(LINTER_PREFIX)/programs$(CURDIR)
 
 check-generated: outputs ## Fail if make generate would change a file
 	@sh scripts/check-generated.sh
