@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 )
 
 // MigrationFormat is the way that a migration tool wants its files.

@@ -3,7 +3,7 @@ package schema
 import (
 	"strings"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 )
 
 // Waiver is an entry of `waivers`: it lets one deliberate break through.

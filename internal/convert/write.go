@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"gopkg.in/yaml.v3"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/outboxgen/outboxgen/internal/gocode"
 	"github.com/outboxgen/outboxgen/schema"
