@@ -34,10 +34,11 @@ func endless(types []*Named) map[*Named]bool {
 		for _, part := range held {
 			holders[part] = append(holders[part], t)
 		}
-		if waiting[t] = len(held); t.Kind == Union {
+		result[t], waiting[t] = true, len(held)
+		if t.Kind == Union {
 			waiting[t] = min(len(held), 1)
 		}
-		if result[t] = true; waiting[t] == 0 {
+		if waiting[t] == 0 {
 			finite = append(finite, t)
 		}
 	}

@@ -1,20 +1,21 @@
 package schema
 
 import (
-	"bytes"
-	"errors"
-	"io"
-
 	"go.yaml.in/yaml/v3"
+
+	"github.com/outboxgen/outboxgen/internal/yamldoc"
 )
 
-// MaxFileBytes is the size of the largest file that [Parse] reads.
-const MaxFileBytes = 4 << 20
+const (
+	// MaxFileBytes is the size of the largest file that [Parse] reads.
+	MaxFileBytes = 4 << 20
+	// MaxFields is the most fields that one event or struct may have.
+	MaxFields = 2000
+)
 
 const (
 	maxNesting   = 64
-	maxFields    = 2000 // of one event or struct
-	maxEndpoints = 200  // destinations, and again consumers
+	maxEndpoints = 200 // destinations, and again consumers and imports
 	// maxExpandedBytes bounds the file with its aliases written out, where each
 	// value counts as its text and nodeBytes more.
 	maxExpandedBytes = 16 << 20
@@ -28,30 +29,19 @@ func (p *parser) document(data []byte) *yaml.Node {
 		p.problems.Addf(p.start(), "the file is larger than the limit of %d MiB", MaxFileBytes>>20)
 		return nil
 	}
-	var root *yaml.Node
-	for decoder := yaml.NewDecoder(bytes.NewReader(data)); ; {
-		var doc yaml.Node
-		err := decoder.Decode(&doc)
-		switch {
-		case errors.Is(err, io.EOF) && root == nil:
-			p.problems.Addf(p.start(), "the file is empty; declare source and events")
-			return nil
-		case errors.Is(err, io.EOF):
-			if budget := maxExpandedBytes; !p.withinLimits(root, root, 0, &budget) {
-				return nil
-			}
-			return root
-		case err != nil:
-			p.syntax(data, err)
-			return nil
-		case isNull(doc.Content[0]):
-		case root != nil:
-			p.errorf(&doc, "a second YAML document starts here; remove the --- and keep one")
-			return nil
-		default:
-			root = doc.Content[0]
-		}
+	root, second, err := yamldoc.Decode(data)
+	budget := maxExpandedBytes
+	switch {
+	case err != nil:
+		p.syntax(data, err)
+	case root == nil:
+		p.problems.Addf(p.start(), "the file is empty; declare source and events")
+	case second != nil:
+		p.errorf(second, "a second YAML document starts here; remove the --- and keep one")
+	case p.withinLimits(root, root, 0, &budget):
+		return root
 	}
+	return nil
 }
 
 // withinLimits walks n as the parser will, through its aliases, so that nothing

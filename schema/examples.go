@@ -107,7 +107,8 @@ func (p *parser) exampleUnion(n *yaml.Node, what string, union *Named) json.RawM
 	}
 	var names []string
 	for _, v := range union.Variants {
-		if names = append(names, v.Name); v.Name == entries[at].value.Value {
+		names = append(names, v.Name)
+		if v.Name == entries[at].value.Value {
 			object := p.exampleFields(n, slices.Delete(entries, at, at+1), v.Type.Fields)
 			object[union.Discriminator] = marshal(v.Name)
 			return marshal(object)

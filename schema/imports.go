@@ -155,7 +155,8 @@ func (p *parser) checkImportedEvents(f *File) {
 	}
 }
 
-func (f *File) trimImports() {
+// findUsed sets Used on each import.
+func (f *File) findUsed() {
 	if len(f.Imports) == 0 {
 		return
 	}
@@ -186,34 +187,4 @@ func (f *File) UsedImports() []*Import {
 	return slices.DeleteFunc(slices.Clone(f.Imports), func(imp *Import) bool {
 		return imp.Used == nil || len(imp.Used.Events)+len(imp.Used.Types) == 0
 	})
-}
-
-// A TypeSet holds types, and all the types that those lead to.
-type TypeSet map[*Named]bool
-
-// Add adds t, which may be nil.
-func (s TypeSet) Add(t *Named) {
-	if t == nil || s[t] {
-		return
-	}
-	s[t] = true
-	s.AddFields(t.Fields)
-	for _, v := range t.Variants {
-		s.Add(v.Type)
-	}
-}
-
-// AddFields adds the types of fields.
-func (s TypeSet) AddFields(fields []*Field) {
-	for _, f := range fields {
-		s.Add(f.Type.Innermost().Named)
-	}
-}
-
-// Innermost is t without the lists and maps around it.
-func (t Type) Innermost() Type {
-	for t.Elem != nil {
-		t = *t.Elem
-	}
-	return t
 }

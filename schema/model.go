@@ -1,19 +1,19 @@
 // Package schema is the YAML language of outboxgen. [Parse] turns a file into a
 // [File] in which every reference is resolved and every declaration knows its
-// Go name and its place.
+// Go name and its place. It is for tools of your own, such as a linter of
+// contracts; the generated code does not import it.
 package schema
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 )
 
 // File is one outbox.yaml. Declarations keep the file's order.
 type File struct {
-	Source          string
+	Source          string // names the service in its events; it may be empty if there are none
 	Output          string // a slash-separated directory, relative to the file
-	OutputPos       Pos
+	OutputPos       Pos    // of the option, or of the file's first key
 	MaxPayloadBytes int
 	Database        Database
 	Features        []Feature
@@ -27,7 +27,7 @@ type File struct {
 
 // Decl is what all declarations have.
 type Decl struct {
-	Name        string
+	Name        string // as the file spells it
 	GoName      string // empty only in a file with problems
 	Pos         Pos
 	Description string
@@ -65,18 +65,28 @@ type Type struct {
 	Named *Named // of a Struct, Enum or Union
 }
 
-// String spells t as the YAML does.
-func (t Type) String() string {
+// String spells t as the YAML does, as in list<payments.money>.
+func (t Type) String() string { return t.spell((*Named).QualifiedName) }
+
+func (t Type) spell(name func(*Named) string) string {
 	switch {
 	case t.Named != nil:
-		return t.Named.QualifiedName()
+		return name(t.Named)
 	case t.Elem != nil:
-		return string(t.Kind) + "<" + t.Elem.String() + ">"
+		return string(t.Kind) + "<" + t.Elem.spell(name) + ">"
 	}
 	return string(t.Kind)
 }
 
-// Named is an entry of `types`.
+// Innermost is t without the lists and maps around it.
+func (t Type) Innermost() Type {
+	for t.Elem != nil {
+		t = *t.Elem
+	}
+	return t
+}
+
+// Named is an entry of `types`: a struct, an enum or a union.
 type Named struct {
 	Decl
 	Import        *Import // nil for the file's own
@@ -97,17 +107,10 @@ type Variant struct {
 type Field struct {
 	Decl
 	Type     Type
-	Optional bool
-	Nullable bool
+	Optional bool // the key may be absent
+	Nullable bool // the value may be null; false for JSON, which always may
 	Bounds   Bounds
 	GoType   *GoType // the user's own type for it, or nil
-}
-
-// Bounds narrow a field's type. All are inclusive.
-type Bounds struct {
-	Min, Max             string // in plain decimal notation, or empty
-	MinLength, MaxLength *int   // characters, bytes, items or entries
-	Pattern              *regexp.Regexp
 }
 
 // GoType names a Go type. A predeclared one has no Import.
@@ -117,15 +120,15 @@ type GoType struct{ Import, Name string }
 type Event struct {
 	Decl
 	Import    *Import // nil for the file's own
-	Source    string
-	WireType  string
-	Aggregate string
-	Key       *Field // nil if the event is not ordered
+	Source    string  // of the file that declares it
+	WireType  string  // its name on the wire, which is a CloudEvent's type
+	Aggregate string  // the scope of Key, or empty
+	Key       *Field  // nil if the event is not ordered
 	Fields    []*Field
-	Draft     bool
-	Examples  []json.RawMessage
-	Routes    []*Destination
-	Consumers []*Consumer
+	Draft     bool              // exempt from the check for breaking changes
+	Examples  []json.RawMessage // payloads, as JSON
+	Routes    []*Destination    // the destinations that take it
+	Consumers []*Consumer       // the consumers that handle it
 }
 
 // Transport is a way for events to travel.
@@ -142,7 +145,7 @@ const (
 	External Transport = "external"
 )
 
-// Destination is an entry of `destinations`.
+// Destination is an entry of `destinations`: a place that events are sent to.
 type Destination struct {
 	Decl
 	Transport Transport
@@ -153,10 +156,10 @@ type Destination struct {
 	Events []*Event
 }
 
-// Consumer is an entry of `consumers`.
+// Consumer is an entry of `consumers`: a handler of events, with its own receipts.
 type Consumer struct {
 	Decl
-	Transports []Transport
+	Transports []Transport // empty if the service feeds the receiver itself
 	Events     []*Event
 }
 

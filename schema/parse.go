@@ -64,7 +64,7 @@ func (x *index[T]) add(name string, value T) {
 // returns as much of the file as made sense, so that a caller can look for more.
 func Parse(name string, data []byte) (*File, Problems) { return ParseWith(name, data, nil) }
 
-// ParseWith is [Parse] for a file that may have imports.
+// ParseWith is [Parse] for a file that may have imports, which resolver reads.
 func ParseWith(name string, data []byte, resolver Resolver) (*File, Problems) {
 	p := &parser{path: name, resolver: resolver}
 	file := &File{}
@@ -118,7 +118,7 @@ func (p *parser) file(root *yaml.Node) *File {
 	p.checkExternal(f, o["destinations"])
 	p.checkCDC(f, o["features"])
 	p.checkImportedEvents(f)
-	f.trimImports()
+	f.findUsed()
 	return f
 }
 

@@ -5,9 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/outboxgen/outboxgen/internal/plaintext"
 )
@@ -21,6 +18,7 @@ type Pos struct {
 	Line, Column int
 }
 
+// String spells p as file:line:column, which editors can follow.
 func (p Pos) String() string { return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Column) }
 
 // Compare orders places as a reader meets them.
@@ -34,6 +32,7 @@ type Problem struct {
 	Message string
 }
 
+// String spells p as file:line:column: message.
 func (p Problem) String() string { return p.Pos.String() + ": " + p.Message }
 
 // Problems is everything wrong with a file.
@@ -63,39 +62,10 @@ func (ps *Problems) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// Err returns nil if there are no problems.
+// Err returns ps as an error, or nil if there are no problems.
 func (ps *Problems) Err() error {
 	if len(*ps) == 0 {
 		return nil
 	}
 	return ps
-}
-
-// unknown reports a name that is none of the known ones, with the likely remedy.
-func (p *parser) unknown(pos Pos, what, name string, known []string) {
-	if !p.problems.full() {
-		p.problems.Addf(pos, "unknown %s %.80q; %s", what, name, suggest(name, known))
-	}
-}
-
-func suggest(name string, known []string) string {
-	const longestName, longestList = 128, 16
-	nearest, least := "", utf8.RuneCountInString(name)/3+2
-	for _, candidate := range known {
-		if len(name) > longestName || len(candidate) > longestName {
-			continue
-		}
-		if d := levenshtein.ComputeDistance(strings.ToLower(name), strings.ToLower(candidate)); d < least {
-			nearest, least = candidate, d
-		}
-	}
-	switch {
-	case nearest != "":
-		return fmt.Sprintf("did you mean %q?", nearest)
-	case len(known) == 0:
-		return "none is declared"
-	case len(known) > longestList:
-		return fmt.Sprintf("expected one of %.80q and %d more", known[:longestList], len(known)-longestList)
-	}
-	return fmt.Sprintf("expected one of %.80q", known)
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/outboxgen/outboxgen/internal/compat"
 	"github.com/outboxgen/outboxgen/internal/contract"
-	"github.com/outboxgen/outboxgen/internal/generate"
 	"github.com/outboxgen/outboxgen/internal/lockfile"
 )
 
@@ -22,17 +21,16 @@ var breakingCommand = command{
 	run:     runBreaking,
 }
 
+var reportFormats = []string{"text", "json", "github"}
+
 func runBreaking(in invocation) error {
 	if in.against == "" {
 		return errors.New("breaking needs --against, with a git ref such as origin/main or an earlier YAML file")
 	}
-	if !slices.Contains([]string{"text", "json", "github"}, in.format) {
+	if !slices.Contains(reportFormats, in.format) {
 		return fmt.Errorf("unknown format %q; use text, json or github", in.format)
 	}
-	now, err := generate.Read(in.file, contract.Pinned)
-	if err == nil {
-		err = now.Problems.Err()
-	}
+	now, err := in.readValid()
 	if err != nil {
 		return err
 	}

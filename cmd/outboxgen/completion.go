@@ -55,7 +55,8 @@ func candidates(before []string, word string) []string {
 	var chosen command
 	names := []string{"help"}
 	for _, c := range commands {
-		if names = append(names, c.name); slices.Contains(before, c.name) {
+		names = append(names, c.name)
+		if slices.Contains(before, c.name) {
 			chosen = c
 		}
 	}
@@ -71,7 +72,7 @@ func candidates(before []string, word string) []string {
 		}
 		return flags
 	case previous == "--format":
-		return []string{"text", "json", "github"}
+		return reportFormats
 	case previous == "-f" || previous == "--against":
 		return nil
 	case chosen.name == "":

@@ -2,13 +2,10 @@ package main
 
 import (
 	"errors"
-	"maps"
+	"io"
 	"slices"
-	"strings"
 
-	"github.com/outboxgen/outboxgen/internal/contract"
 	"github.com/outboxgen/outboxgen/internal/export"
-	"github.com/outboxgen/outboxgen/internal/generate"
 	"github.com/outboxgen/outboxgen/schema"
 )
 
@@ -21,44 +18,54 @@ var exportCommand = command{
 		"  debezium [NAME]      the connector of an external destination\n" +
 		"  debezium-sql [NAME]  the publication that it reads\n" +
 		"  editor-schema        the JSON Schema of the YAML file itself",
-	choices: append(slices.Sorted(maps.Keys(exporters)), "debezium", "debezium-sql", "editor-schema"),
+	choices: []string{"asyncapi", "debezium", "debezium-sql", "editor-schema", "jsonschema", "markdown"},
 	run:     runExport,
 }
 
-var exporters = map[string]func(*schema.File) ([]byte, error){
-	"jsonschema": export.JSONSchema, "asyncapi": export.AsyncAPI, "markdown": export.Markdown,
-}
+type exporter func(*schema.File) ([]byte, error)
 
-var connectorExporters = map[string]func(f *schema.File, destination string) ([]byte, error){
-	"debezium": export.Debezium, "debezium-sql": export.DebeziumSQL,
+// exporterFor returns nil unless args are a format, and a name where it takes one.
+func exporterFor(args []string) exporter {
+	if len(args) == 0 || len(args) > 2 {
+		return nil
+	}
+	format, name := args[0], ""
+	if len(args) == 2 {
+		name = args[1]
+	}
+	switch {
+	case format == "debezium":
+		return func(f *schema.File) ([]byte, error) { return export.Debezium(f, name) }
+	case format == "debezium-sql":
+		return func(f *schema.File) ([]byte, error) { return export.DebeziumSQL(f, name) }
+	case format == "jsonschema" && len(args) == 2:
+		return func(f *schema.File) ([]byte, error) { return export.EventSchema(f, name) }
+	case len(args) == 2:
+		return nil
+	case format == "jsonschema":
+		return export.JSONSchema
+	case format == "asyncapi":
+		return export.AsyncAPI
+	case format == "markdown":
+		return export.Markdown
+	}
+	return nil
 }
 
 func runExport(in invocation) error {
-	var exporter func(*schema.File) ([]byte, error)
-	switch {
-	case len(in.args) == 1 && in.args[0] == "editor-schema":
-		_, err := in.stdout.Write([]byte(schema.EditorSchema))
+	if slices.Equal(in.args, []string{"editor-schema"}) { // which needs no YAML file
+		_, err := io.WriteString(in.stdout, schema.EditorSchema)
 		return err
-	case (len(in.args) == 1 || len(in.args) == 2) && connectorExporters[in.args[0]] != nil:
-		exporter = func(f *schema.File) ([]byte, error) {
-			return connectorExporters[in.args[0]](f, strings.Join(in.args[1:], ""))
-		}
-	case len(in.args) == 1:
-		exporter = exporters[in.args[0]]
-	case len(in.args) == 2 && in.args[0] == "jsonschema":
-		exporter = func(f *schema.File) ([]byte, error) { return export.EventSchema(f, in.args[1]) }
 	}
-	if exporter == nil {
+	describe := exporterFor(in.args)
+	if describe == nil {
 		return errors.New("export takes one of jsonschema [EVENT], asyncapi, markdown, debezium [NAME], debezium-sql [NAME] and editor-schema")
 	}
-	version, err := generate.Read(in.file, contract.Pinned)
+	version, err := in.readValid()
 	if err != nil {
 		return err
 	}
-	if err := version.Problems.Err(); err != nil {
-		return err
-	}
-	document, err := exporter(version.File)
+	document, err := describe(version.File)
 	if err != nil {
 		return err
 	}

@@ -7,9 +7,29 @@ import (
 	"github.com/outboxgen/outboxgen/internal/output"
 )
 
-func runGenerate(in invocation) error { return withPlan(in, in.write) }
+var generateCommand = command{
+	name:    "generate",
+	summary: "write the Go package (the default)",
+	details: "Writes the package that the YAML file describes, and removes generated files that\n" +
+		"it no longer needs. It never changes a migration, or a file that it did not write.",
+	flags: []string{"against"},
+	run:   runGenerate,
+}
 
-func (in invocation) write(project *generate.Project, files output.Files, plan *output.Plan) error {
+func runGenerate(in invocation) error {
+	project, err := generate.Load(in.file)
+	if err != nil {
+		return err
+	}
+	return in.write(project)
+}
+
+// write brings the output and the lock file up to date.
+func (in invocation) write(project *generate.Project) error {
+	files, plan, err := in.plan(project)
+	if err != nil {
+		return err
+	}
 	if len(plan.Conflicts) > 0 {
 		return errFindings
 	}
@@ -25,41 +45,18 @@ func (in invocation) write(project *generate.Project, files output.Files, plan *
 	return nil
 }
 
-func runCheck(in invocation) error {
-	return withPlan(in, func(_ *generate.Project, _ output.Files, plan *output.Plan) error {
-		for _, change := range plan.Changes {
-			fmt.Fprintf(in.stderr, "%s: %s\n", change.Path, change.State)
-		}
-		if len(plan.Changes) > 0 {
-			fmt.Fprintf(in.stderr, "outboxgen: the output does not match %s; run `go generate ./...`\n", in.file)
-		}
-		if len(plan.Changes)+len(plan.Conflicts) > 0 {
-			return errFindings
-		}
-		return nil
-	})
-}
-
-// withPlan does all that generate and check share, and prints warnings and conflicts.
-func withPlan(in invocation, finish func(*generate.Project, output.Files, *output.Plan) error) error {
-	project, err := generate.Load(in.file)
-	if err != nil {
-		return err
-	}
-	return withProject(in, project, finish)
-}
-
-func withProject(in invocation, project *generate.Project, finish func(*generate.Project, output.Files, *output.Plan) error) error {
+// plan renders the output, compares it with the disk, and prints warnings and conflicts.
+func (in invocation) plan(project *generate.Project) (output.Files, *output.Plan, error) {
 	files, err := project.Render()
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	plan, err := project.Plan(files)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	if err := project.PlanLock(plan, in.against); err != nil {
-		return err
+		return nil, nil, err
 	}
 	for _, warning := range project.Warnings() {
 		fmt.Fprintln(in.stderr, warning)
@@ -67,5 +64,5 @@ func withProject(in invocation, project *generate.Project, finish func(*generate
 	for _, conflict := range plan.Conflicts {
 		fmt.Fprintln(in.stderr, conflict)
 	}
-	return finish(project, files, plan)
+	return files, plan, nil
 }

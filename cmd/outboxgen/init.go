@@ -6,6 +6,14 @@ import (
 	"github.com/outboxgen/outboxgen/internal/starter"
 )
 
+var initCommand = command{
+	name:    "init",
+	summary: "write a starter YAML file and its go:generate line",
+	details: "Writes a commented YAML file and, beside it, its schema for editors, a Go file with\n" +
+		"the go:generate line and, in a module, cmd/outboxctl. It overwrites nothing.",
+	run: runInit,
+}
+
 func runInit(in invocation) error {
 	started, err := starter.Write(in.file)
 	for _, name := range started.Written {

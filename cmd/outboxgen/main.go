@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"runtime/debug"
 	"slices"
-	"strings"
 
+	"github.com/outboxgen/outboxgen/internal/contract"
+	"github.com/outboxgen/outboxgen/internal/generate"
 	"github.com/outboxgen/outboxgen/schema"
 )
 
@@ -31,6 +31,15 @@ type invocation struct {
 	stdout, stderr  io.Writer
 }
 
+// readValid reads the YAML file with its pinned imports. It needs no Go module.
+func (in invocation) readValid() (*contract.Version, error) {
+	version, err := generate.Read(in.file, contract.Pinned)
+	if err != nil {
+		return nil, err
+	}
+	return version, version.Problems.Err()
+}
+
 type command struct {
 	name, summary, details string
 	arguments              string   // as its usage shows them; empty if it takes none
@@ -39,31 +48,10 @@ type command struct {
 	run                    func(invocation) error
 }
 
+// commands is in the order of the help.
 var commands = []command{
-	{
-		name: "generate", summary: "write the Go package (the default)",
-		details: "Writes the package that the YAML file describes, and removes generated files that\n" +
-			"it no longer needs. It never changes a migration, or a file that it did not write.",
-		flags: []string{"against"},
-		run:   runGenerate,
-	},
-	{
-		name: "init", summary: "write a starter YAML file and its go:generate line",
-		details: "Writes a commented YAML file and, beside it, its schema for editors and a Go file\nwith the go:generate line. It overwrites nothing.",
-		run:     runInit,
-	},
-	{
-		name: "check", summary: "fail if the YAML is invalid or the output is out of date",
-		details: "Lists each file that generate would write or remove, and changes nothing. Run it in CI.",
-		flags:   []string{"against"},
-		run:     runCheck,
-	},
-	breakingCommand,
-	updateCommand,
-	exportCommand,
-	convertCommand,
-	completionCommand,
-	{name: "version", summary: "print the version", details: "Prints the version of outboxgen.", run: runVersion},
+	generateCommand, initCommand, checkCommand, breakingCommand, updateCommand,
+	exportCommand, convertCommand, completionCommand, versionCommand,
 }
 
 func main() {
@@ -139,43 +127,4 @@ func dispatch(args []string, in invocation) error {
 	}
 	in.args = words[1:]
 	return commands[i].run(in)
-}
-
-// flagHelp has the flags that only some commands take.
-var flagHelp = map[string]string{
-	"against": "--against REF|FILE  the version that is already merged: a git ref, or a YAML file",
-	"format":  "--format FORMAT     text (the default), json or github",
-	"strict":  "--strict            fail for Go-source breaks too",
-}
-
-func (c command) help(w io.Writer) {
-	var own strings.Builder
-	for _, name := range c.flags {
-		fmt.Fprintf(&own, "  %s\n", flagHelp[name])
-	}
-	fmt.Fprintf(w, "Usage: outboxgen %s\n\n%s\n\n"+commonHelp, strings.TrimSpace(c.name+" [-f FILE] "+c.arguments), c.details, own.String())
-}
-
-const commonHelp = `Flags:
-  -f FILE             the YAML file (default outbox.yaml)
-%s
-Exit status: 0 if all is well, 1 for findings or an invalid file, 2 for anything else.
-`
-
-func usage(w io.Writer) {
-	var list strings.Builder
-	for _, c := range commands {
-		fmt.Fprintf(&list, "  %-10s %s\n", c.name, c.summary)
-	}
-	fmt.Fprintf(w, "outboxgen writes a transactional outbox, as a Go package, from a YAML file.\n\n"+
-		"Usage: outboxgen [COMMAND] [-f FILE]\n\nCommands:\n%s\n"+commonHelp, list.String(), "")
-}
-
-func runVersion(in invocation) error {
-	version := "(unknown)"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		version = info.Main.Version
-	}
-	_, err := fmt.Fprintln(in.stdout, "outboxgen", version)
-	return err
 }

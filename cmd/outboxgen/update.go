@@ -30,7 +30,7 @@ func runUpdate(in invocation) error {
 			return fmt.Errorf("%s has no import %q", in.file, name)
 		}
 	}
-	if err := withProject(in, project, in.write); err != nil {
+	if err := in.write(project); err != nil {
 		return err
 	}
 	if len(project.File.Imports) == 0 {

@@ -3,8 +3,6 @@
 package compat
 
 import (
-	"slices"
-
 	"github.com/outboxgen/outboxgen/schema"
 )
 
@@ -96,14 +94,4 @@ type Finding struct {
 	Old, New string
 	Events   []string
 	Waiver   *schema.Waiver // that lets it through, or nil
-}
-
-// CheckWaivers adds a problem for each waiver whose rule cannot be waived.
-func CheckWaivers(f *schema.File, problems *schema.Problems) {
-	for _, w := range f.Waivers {
-		waivable := func(r *Rule) bool { return r.ID == w.Rule && r.Class != Compatible && r != lockIncomplete }
-		if w.Rule != "" && !slices.ContainsFunc(Rules, waivable) {
-			problems.Addf(w.Pos, "%.80q is not a rule that can be waived; copy the waiver that `outboxgen breaking` prints", w.Rule)
-		}
-	}
 }

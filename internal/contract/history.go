@@ -99,23 +99,25 @@ func (v *Version) validAs(label string) error {
 
 // NextLock returns what v's lock file should hold. Only base, which may be nil,
 // adds to its history, so a shape that was never merged never gets there.
-func (v *Version) NextLock(base *Base) (lockfile.Lock, error) {
-	next := lockfile.Lock{Database: lockfile.DatabaseOf(v.File), Imports: v.Pins}
-	pinned, earlier := v.Lock.Database, compat.Side{File: &schema.File{}}
+func (v *Version) NextLock(base *Base) lockfile.Lock {
+	earlier := compat.Side{File: &schema.File{}}
 	if base != nil && base.Version != nil {
 		earlier = base.Side()
 	}
-	next.Retired = compat.Remember(earlier, v.Side())
-	if unmerged := base != nil && (base.Version == nil || base.Lock.Database != pinned); pinned.Conflicts(next.Database) && !unmerged {
-		name := lockfile.Name(v.Name)
-		return next, fmt.Errorf("%s: %w %q, but the YAML now has %q; restore the options or, if no database has the tables, delete `database` from %[1]s",
-			name, ErrDatabaseChanged, pinned, next.Database)
-	}
-	return next, nil
+	return lockfile.Lock{Database: lockfile.DatabaseOf(v.File), Retired: compat.Remember(earlier, v.Side()), Imports: v.Pins}
 }
 
-// ErrDatabaseChanged says that the YAML no longer fits the tables.
-var ErrDatabaseChanged = errors.New("the tables are pinned to")
+// DatabaseConflict says, with the remedy, how v no longer fits the tables that its
+// lock file pins. It is empty if v fits, or if base shows that they were never merged.
+func (v *Version) DatabaseConflict(base *Base) string {
+	pinned, now := v.Lock.Database, lockfile.DatabaseOf(v.File)
+	unmerged := base != nil && (base.Version == nil || base.Lock.Database != pinned)
+	if unmerged || !pinned.Conflicts(now) {
+		return ""
+	}
+	return fmt.Sprintf("%s: the tables are pinned to %q, but the YAML now has %q; restore the options or, if no database has the tables, delete `database` from %[1]s",
+		lockfile.Name(v.Name), pinned, now)
+}
 
 // Side is v as one side of a comparison.
 func (v *Version) Side() compat.Side {

@@ -1,5 +1,9 @@
 // Package convert turns JSON Schemas into an outbox.yaml that accepts what they
 // accept. It says where the two differ.
+//
+// Files are read into nodes (read.go, refs.go). Each schema is expanded into
+// alternatives (expand.go), which become values and shapes (types.go). Shapes
+// that are alike are then shared (share.go), named (names.go) and written (write.go).
 package convert
 
 import (

@@ -108,3 +108,11 @@ func (n *node) declaredName() string {
 	}
 	return ""
 }
+
+// alone returns n as a list.
+func (n *node) alone() []*node {
+	if n == nil {
+		return nil
+	}
+	return []*node{n}
+}

@@ -7,8 +7,6 @@ import (
 	"github.com/outboxgen/outboxgen/schema"
 )
 
-const maxFields = 2000 // of one struct, in the language
-
 // properties returns the first declaration of each property of as, in order.
 func (c *converter) properties(as alternatives) []*node {
 	var found []*node
@@ -75,11 +73,11 @@ func (c *converter) others(a alternative) alternatives {
 	}
 	allowed := slices.Clip(c.allOf(rest))
 	for _, patterns := range a.each("patternProperties") {
-		for _, schema := range patterns.children {
-			if slices.Contains([]string{"", ".*", "^.*$", "^.*"}, schema.key) {
-				return c.expand(schema)
+		for _, property := range patterns.children {
+			if slices.Contains([]string{"", ".*", "^.*$", "^.*"}, property.key) {
+				return c.expand(property)
 			}
-			allowed = append(allowed, c.expand(schema)...)
+			allowed = append(allowed, c.expand(property)...)
 		}
 	}
 	return allowed
@@ -101,9 +99,9 @@ func (c *converter) objectOf(as alternatives, at use) value {
 	}
 	var reason string
 	switch {
-	case len(properties) > maxFields:
+	case len(properties) > schema.MaxFields:
 		reason = "it has too many properties"
-	case slices.ContainsFunc(properties, func(p *node) bool { return !onWire.MatchString(p.key) }):
+	case slices.ContainsFunc(properties, func(p *node) bool { return !schema.IsWireName(p.key) }):
 		reason = "a field cannot have a name that is empty, very long or unprintable"
 	case slices.ContainsFunc(as, c.describesOthers):
 		reason = "a struct would lose the keys that it does not list"
@@ -143,7 +141,7 @@ func (c *converter) structOf(as alternatives, without string, at use) value {
 		add := func(name string, at *node) {
 			switch {
 			case listed[name], name == without && name != "":
-			case !onWire.MatchString(name) || len(s.members) == maxFields:
+			case !schema.IsWireName(name) || len(s.members) == schema.MaxFields:
 				c.notef(at, "%.80q is left out, because the language cannot hold it", name)
 			default:
 				if m, possible := c.field(s, as, name, at); possible {

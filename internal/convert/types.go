@@ -168,14 +168,6 @@ func (c *converter) listOf(as alternatives, at use) value {
 	return v
 }
 
-// alone returns n as a list.
-func (n *node) alone() []*node {
-	if n == nil {
-		return nil
-	}
-	return []*node{n}
-}
-
 // container returns a list or map. Its elements can have no options, and cannot be null.
 func (c *converter) container(kind schema.Kind, elements alternatives, at use) value {
 	elem := value{kind: schema.JSON}

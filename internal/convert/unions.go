@@ -15,7 +15,7 @@ func (c *converter) unionOf(as alternatives, at use) (value, bool) {
 	for _, name := range as[0].required() {
 		discriminator := name.text
 		tags, variants := c.variants(as, discriminator)
-		if len(tags) < 2 || !onWire.MatchString(discriminator) {
+		if len(tags) < 2 || !schema.IsWireName(discriminator) {
 			continue
 		}
 		return c.named(schema.Union, as, "", at, func(s *shape) {
@@ -45,7 +45,7 @@ func (c *converter) variants(as alternatives, field string) (tags []string, vari
 			if variants[tag] == nil {
 				tags = append(tags, tag)
 			}
-			if variants[tag] = append(variants[tag], a); len(variants[tag]) == len(as) || !onWire.MatchString(tag) {
+			if variants[tag] = append(variants[tag], a); len(variants[tag]) == len(as) || !schema.IsWireName(tag) {
 				return nil, nil
 			}
 		}

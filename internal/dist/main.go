@@ -66,7 +66,10 @@ func build(goos, goarch string, pack func(*bytes.Buffer, fs.FS) error) ([]byte, 
 	}
 	for _, name := range []string{"LICENSE", "README.md"} {
 		text, err := os.ReadFile(name)
-		if err := errors.Join(err, os.WriteFile(filepath.Join(stage, name), text, 0o666)); err != nil {
+		if err != nil {
+			return nil, err
+		}
+		if err := os.WriteFile(filepath.Join(stage, name), text, 0o666); err != nil {
 			return nil, err
 		}
 	}

@@ -127,8 +127,5 @@ func Debezium(f *schema.File, destination string) ([]byte, error) {
 	} {
 		config.set(setting[0], setting[1])
 	}
-	var document object
-	document.set("name", c.slot)
-	document.set("config", config)
-	return encode(document, "  ")
+	return encode(object{{"name", c.slot}, {"config", config}}, "  ")
 }

@@ -96,7 +96,8 @@ func (s schemas) named(t *schema.Named) object {
 	case schema.Enum:
 		var values, meanings []string
 		for _, value := range t.Values {
-			if values = append(values, value.Name); value.Description != "" {
+			values = append(values, value.Name)
+			if value.Description != "" {
 				meanings = append(meanings, value.Name+": "+value.Description)
 			}
 		}
@@ -121,7 +122,8 @@ func (s schemas) fields(fields []*schema.Field) object {
 		required   []string
 	)
 	for _, f := range fields {
-		if properties.set(f.Name, s.field(f)); !f.Optional {
+		properties.set(f.Name, s.field(f))
+		if !f.Optional {
 			required = append(required, f.Name)
 		}
 	}

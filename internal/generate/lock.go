@@ -1,7 +1,7 @@
 package generate
 
 import (
-	"errors"
+	"bytes"
 
 	"github.com/outboxgen/outboxgen/internal/contract"
 	"github.com/outboxgen/outboxgen/internal/lockfile"
@@ -17,22 +17,23 @@ func (p *Project) PlanLock(plan *output.Plan, against string) (err error) {
 	} else if base, err = p.Version.Against(against); err != nil {
 		return err
 	}
-	next, err := p.Version.NextLock(base)
-	if errors.Is(err, contract.ErrDatabaseChanged) {
-		plan.Conflicts = append(plan.Conflicts, err.Error())
+	if conflict := p.Version.DatabaseConflict(base); conflict != "" {
+		plan.Conflicts = append(plan.Conflicts, conflict)
 		return nil
 	}
-	want, err := next.Bytes()
+	want, err := p.Version.NextLock(base).Bytes()
 	if err != nil {
 		return err
 	}
 	// Contents are compared as they are read, so that line ends do not count.
 	have, err := p.Version.Lock.Bytes()
 	switch name := lockfile.Name(p.Version.Name); {
+	case err != nil:
+		return err
 	case p.Version.Lock.Version == 0:
-		plan.Put(name, output.Missing, want)
-	case string(have) != string(want):
-		plan.Put(name, output.Outdated, want)
+		plan.AddFirst(name, output.Missing, want)
+	case !bytes.Equal(have, want):
+		plan.AddFirst(name, output.Outdated, want)
 	}
-	return err
+	return nil
 }

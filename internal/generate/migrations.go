@@ -14,6 +14,6 @@ func (p *Project) planMigrations(plan *output.Plan, files output.Files) error {
 	if db.Migrations.Dir == "" {
 		return nil
 	}
-	dir := filepath.Join(filepath.Dir(p.File.OutputPos.File), filepath.FromSlash(db.Migrations.Dir))
+	dir := filepath.Join(filepath.Dir(p.Version.Name), filepath.FromSlash(db.Migrations.Dir))
 	return migrations.Plan(plan, files, db, dir, time.Now())
 }

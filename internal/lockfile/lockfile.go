@@ -14,6 +14,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/outboxgen/outboxgen/internal/yamldoc"
 	"github.com/outboxgen/outboxgen/schema"
 )
 
@@ -55,6 +56,7 @@ func (d Database) Conflicts(other Database) bool {
 	return d != other && d != Database{} && other != Database{}
 }
 
+// String spells d as the YAML does.
 func (d Database) String() string {
 	text := "engine: " + d.Engine + ", table_prefix: " + d.TablePrefix
 	if d.Schema != "" {
@@ -134,14 +136,12 @@ func Parse(data []byte) (Lock, error) {
 // Bytes returns the file's content.
 func (l Lock) Bytes() ([]byte, error) {
 	l.Version = version
-	out := bytes.NewBufferString(header)
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(l), encoder.Close()); err != nil {
+	body, err := yamldoc.Encode(l)
+	if err != nil {
 		return nil, err
 	}
-	if out.Len() > MaxBytes {
+	if len(header)+len(body) > MaxBytes {
 		return nil, fmt.Errorf("the lock file would be larger than the limit of %d MiB", MaxBytes>>20)
 	}
-	return out.Bytes(), nil
+	return append([]byte(header), body...), nil
 }

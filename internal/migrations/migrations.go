@@ -19,12 +19,9 @@ import (
 	"github.com/outboxgen/outboxgen/schema"
 )
 
-var (
-	// A migration is known by the statement with which it records itself, so its
-	// file can be renamed, renumbered or joined to others.
-	recordStatement = regexp.MustCompile(`(?i)INSERT\s+(?:IGNORE\s+)?INTO\s+([^\s(]+migrations)\s*\(\s*name\s*\)\s*VALUES\s*\(\s*'(\w+)'`)
-	settingsLine    = regexp.MustCompile(regexp.QuoteMeta(output.SettingsLine) + `[^\r\n]*`)
-)
+// A migration is known by the statement with which it records itself, so its
+// file can be renamed, renumbered or joined to others.
+var recordStatement = regexp.MustCompile(`(?i)INSERT\s+(?:IGNORE\s+)?INTO\s+([^\s(]+migrations)\s*\(\s*name\s*\)\s*VALUES\s*\(\s*'(\w+)'`)
 
 type record struct{ table, name string }
 
@@ -60,22 +57,22 @@ func Plan(plan *output.Plan, files output.Files, db schema.Database, dir string,
 			continue
 		}
 		sql := string(files[name])
-		own := records(sql)
-		if len(own) != 1 {
-			return fmt.Errorf("%s must record itself once", name)
+		own, settings := records(sql), output.Settings(files[name])
+		if len(own) != 1 || len(settings) != 1 {
+			return fmt.Errorf("%s must record itself and its settings once", name)
 		}
 		byName[own[0].name] = sql
 		earlier, exists := have.written[own[0]]
-		switch settings := settingsLine.FindString(sql); {
+		switch {
 		case !exists:
 			stem := filepath.Join(dir, versions.next()+"_"+strings.TrimSuffix(db.TablePrefix, "_")+"_"+own[0].name)
 			for _, f := range format(db.Migrations.Format, sql, undo(db.Engine, own[0], byName)) {
 				plan.Add(stem+f.suffix, []byte(f.content))
 			}
-		case len(earlier.settings) > 0 && !slices.Contains(earlier.settings, settings):
+		case len(earlier.settings) > 0 && !slices.Contains(earlier.settings, settings[0]):
 			plan.Conflicts = append(plan.Conflicts, fmt.Sprintf(
 				"%s: this migration is not for %q, which the YAML now has; restore the options, or delete the migration if no database has run it",
-				earlier.path, strings.TrimSuffix(strings.TrimPrefix(settings, output.SettingsLine), ".")))
+				earlier.path, settings[0]))
 		}
 	}
 	return nil
@@ -101,7 +98,7 @@ func read(dir string) (directory, error) {
 			return d, err
 		}
 		for _, r := range records(string(content)) {
-			d.written[r] = copied{name, settingsLine.FindAllString(string(content), -1)}
+			d.written[r] = copied{name, output.Settings(content)}
 		}
 	}
 	return d, nil

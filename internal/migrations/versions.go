@@ -18,6 +18,7 @@ type versions struct {
 	now   time.Time
 }
 
+// after starts from the highest number among the files called names.
 func after(names []string, format schema.MigrationFormat, now time.Time) *versions {
 	// These are the widths of each tool's own sequential numbers.
 	v := &versions{width: 5, now: now.UTC()}

@@ -48,9 +48,14 @@ func (f Files) owns(name string) bool {
 	return string(bytes.Trim(line, "/-#*<!> ")) == Marker
 }
 
-// settings returns the options that a migration was written for.
-func settings(migration []byte) string {
-	_, rest, _ := bytes.Cut(migration, []byte(SettingsLine))
-	line, _, _ := bytes.Cut(rest, []byte("\n"))
-	return strings.TrimSuffix(string(line), ".")
+// Settings returns the options that each migration in sql was written for. A user
+// may have joined several in one file.
+func Settings(sql []byte) []string {
+	var all []string
+	for line := range strings.Lines(string(sql)) {
+		if _, options, found := strings.Cut(line, SettingsLine); found {
+			all = append(all, strings.TrimRight(options, ".\r\n"))
+		}
+	}
+	return all
 }

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
+	"strings"
 )
 
 // State is how a file differs from what the YAML gives.
@@ -68,6 +69,13 @@ func (p *Plan) Add(name string, content []byte) {
 	p.Changes = append(p.Changes, Change{name, Missing, content})
 }
 
+// AddFirst plans to write a file before any other. It is for the lock file, since
+// the output must never be newer than that.
+func (p *Plan) AddFirst(name string, state State, content []byte) {
+	p.Changes = slices.Insert(p.Changes, 0, Change{name, state, content})
+}
+
+// turn has Go files removed first, and written last.
 func (c Change) turn() int {
 	if (filepath.Ext(c.Path) == ".go") == (c.State == Stale) {
 		return 0
@@ -83,11 +91,11 @@ func (p *Plan) compare(name string, want []byte, have Files) {
 		p.Changes = append(p.Changes, Change{p.path(name), Missing, want})
 	case bytes.Equal(found, want):
 	case name == Attributes && !have.owns(name): // the user's own marks stand
-	case IsMigration(name) && settings(found) != "":
-		if settings(found) != settings(want) {
+	case IsMigration(name) && Settings(found) != nil:
+		if was, is := strings.Join(Settings(found), "; "), strings.Join(Settings(want), "; "); was != is {
 			p.Conflicts = append(p.Conflicts, fmt.Sprintf(
 				"%s: this migration is for %.200q, but the YAML now has %q; restore the options, or delete the migrations if no database has run them",
-				p.path(name), settings(found), settings(want)))
+				p.path(name), was, is))
 		}
 	case IsMigration(name) || !have.owns(name):
 		p.Conflicts = append(p.Conflicts, p.path(name)+": outboxgen needs this name, but did not write this file; move or rename it")
@@ -121,50 +129,4 @@ func read(dir string, subdirs []string) (Files, error) {
 		}
 	}
 	return files, nil
-}
-
-// Apply makes the changes. Call it only if there are no conflicts.
-func (p *Plan) Apply() error {
-	for _, c := range p.Changes {
-		var err error
-		if c.State == Stale {
-			err = p.remove(c.Path)
-		} else {
-			err = replace(c.Path, c.content)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// remove also removes the directories that it leaves empty.
-func (p *Plan) remove(name string) error {
-	if err := os.Remove(name); err != nil {
-		return err
-	}
-	for dir := filepath.Dir(name); dir != filepath.Clean(p.dir); dir = filepath.Dir(dir) {
-		if info, err := os.Lstat(dir); err != nil || !info.IsDir() || os.Remove(dir) != nil {
-			break
-		}
-	}
-	return nil
-}
-
-// replace never leaves half a file, which would lack its marker or, as a
-// migration, stay that way.
-func replace(name string, content []byte) error {
-	if err := os.MkdirAll(filepath.Dir(name), 0o777); err != nil {
-		return err
-	}
-	partial := fmt.Sprintf("%s.%d.partial", name, os.Getpid())
-	err := os.WriteFile(partial, content, 0o666)
-	if err == nil {
-		err = os.Rename(partial, name)
-	}
-	if err != nil {
-		_ = os.Remove(partial) // the first error is the one to report
-	}
-	return err
 }

@@ -97,7 +97,10 @@ func (r *Result) writeOutboxctl(yamlFile string) error {
 		return nil
 	}
 	name := filepath.Join(dir, "main.go")
-	if err := cmp.Or(os.MkdirAll(dir, 0o777), create(name, string(source))); err != nil {
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
+	if err := create(name, string(source)); err != nil {
 		return err
 	}
 	r.Written = append(r.Written, name)
