@@ -17,7 +17,8 @@ func NewAdmin(pool *pgxpool.Pool) (*Admin, error) {
 	if pool == nil {
 		return nil, errors.New("outbox: NewAdmin needs a pool")
 	}
-	return newAdmin(postgres.NewSchema(pool), postgres.NewAdmin(pool, postgres.NewLog(pool)), events.Source, routing{
+	db := postgres.NewAdmin(pool, postgres.NewLog(pool))
+	takes := routing{
 		DestinationErp: {
 			events.TypeOrderCreated,
 			events.TypeOrderShipped,
@@ -26,5 +27,6 @@ func NewAdmin(pool *pgxpool.Pool) (*Admin, error) {
 		DestinationCrm: {
 			events.TypeOrderShipped,
 		},
-	}, nil), nil
+	}
+	return newAdmin(postgres.NewSchema(pool), db, events.Source, takes, nil), nil
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/outboxgen/outboxgen/generated/outbox/events"
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/postgres"
-	store "github.com/outboxgen/outboxgen/generated/outbox/internal/store"
+	"github.com/outboxgen/outboxgen/generated/outbox/internal/store"
 )
 
 // EmitOrderCreated adds e to tx. If tx commits, it goes to erp.
@@ -45,8 +45,7 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error 
 	return wakeOnCommit(postgres.InTx(ctx, pool, fn))
 }
 
-// appender returns the log as tx writes to it, or nil if there is no
-// transaction.
+// appender returns the log as tx writes to it, or nil if tx is nil.
 func appender(tx pgx.Tx) store.Appender {
 	if isNil(tx) {
 		return nil
@@ -54,6 +53,7 @@ func appender(tx pgx.Tx) store.Appender {
 	return postgres.NewAppender(tx)
 }
 
+// declared is what the YAML file says of the events that this service emits.
 var declared = catalog{
 	maxPayload: 1048576,
 	events: map[string]contract{

@@ -29,7 +29,7 @@ func NewBillingReceiver(pool *pgxpool.Pool, h BillingHandler, opts ReceiverOptio
 	if h == nil {
 		return nil, errors.New("outbox: the BillingHandler is nil")
 	}
-	return newReceiver(postgres.NewInbox(pool), "billing", []string{events.Source}, opts, func(m Message) (effect[pgx.Tx], error) {
+	dispatch := func(m Message) (effect[pgx.Tx], error) {
 		if m.Source == events.Source {
 			switch m.Type {
 			case events.TypeOrderCreated:
@@ -37,7 +37,8 @@ func NewBillingReceiver(pool *pgxpool.Pool, h BillingHandler, opts ReceiverOptio
 			}
 		}
 		return nil, nil // not subscribed
-	})
+	}
+	return newReceiver(postgres.NewInbox(pool), "billing", []string{events.Source}, opts, dispatch)
 }
 
 // ShippingHandler handles the events of the consumer shipping. What a method
@@ -57,7 +58,7 @@ func NewShippingReceiver(pool *pgxpool.Pool, h ShippingHandler, opts ReceiverOpt
 	if h == nil {
 		return nil, errors.New("outbox: the ShippingHandler is nil")
 	}
-	return newReceiver(postgres.NewInbox(pool), "shipping", []string{events.Source}, opts, func(m Message) (effect[pgx.Tx], error) {
+	dispatch := func(m Message) (effect[pgx.Tx], error) {
 		if m.Source == events.Source {
 			switch m.Type {
 			case events.TypeOrderCreated:
@@ -67,5 +68,6 @@ func NewShippingReceiver(pool *pgxpool.Pool, h ShippingHandler, opts ReceiverOpt
 			}
 		}
 		return nil, nil // not subscribed
-	})
+	}
+	return newReceiver(postgres.NewInbox(pool), "shipping", []string{events.Source}, opts, dispatch)
 }

@@ -77,3 +77,12 @@ func wrap(text string) string {
 	}
 	return out.String()
 }
+
+// inWords lists at least one name as a sentence does: a, b and c.
+func inWords(names []string) string {
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " and " + names[last]
+}

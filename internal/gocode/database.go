@@ -67,7 +67,7 @@ func (p printer) emitTxType() *jen.Statement {
 }
 
 func (p printer) appenderFunc(f *jen.File) {
-	sectionf(f, "appender returns the log as tx writes to it, or nil if there is no transaction.")
+	sectionf(f, "appender returns the log as tx writes to it, or nil if tx is nil.")
 	f.Func().Id("appender").Params(jen.Id("tx").Add(p.emitTxType())).Qual(p.path("internal/store"), "Appender").BlockFunc(func(g *jen.Group) {
 		tx := jen.Id("tx")
 		if p.usesSQL() {

@@ -8,20 +8,6 @@ import (
 	"github.com/outboxgen/outboxgen/schema"
 )
 
-func (p printer) migrateFile(f *jen.File) {
-	sectionf(f, "Migrate creates the tables that are missing. Any number of processes may call it at once.")
-	migrate := p.store("Migrate").Call(jen.Id("ctx"), p.pool())
-	f.Func().Id("Migrate").Params(ctxParam(), p.poolParam()).Error().BlockFunc(func(g *jen.Group) {
-		g.Add(refuseNilPool("Migrate"))
-		if len(p.Destinations) == 0 {
-			g.Return(migrate)
-			return
-		}
-		g.If(jen.Err().Op(":=").Add(migrate), jen.Err().Op("!=").Nil()).Block(jen.Return(jen.Err()))
-		g.Return(p.log().Dot("Claim").Call(jen.Id("ctx"), p.events("Source")))
-	})
-}
-
 func (p printer) emitFile(f *jen.File) {
 	emitted := p.Emitted()
 	for _, e := range emitted {
@@ -45,7 +31,7 @@ func (p printer) emitFile(f *jen.File) {
 
 	p.appenderFunc(f)
 
-	f.Line()
+	sectionf(f, "declared is what the YAML file says of the events that this service emits.")
 	f.Var().Id("declared").Op("=").Id("catalog").Custom(eachOnALine,
 		jen.Id("maxPayload").Op(":").Lit(p.MaxPayloadBytes),
 		jen.Id("events").Op(":").Map(jen.String()).Id("contract").CustomFunc(eachOnALine, func(g *jen.Group) {
@@ -69,7 +55,7 @@ func whereTo(e *schema.Event) string {
 	for i, d := range e.Routes {
 		names[i] = d.Name
 	}
-	return "If tx commits, it goes to " + strings.Join(names, " and ") + "."
+	return "If tx commits, it goes to " + inWords(names) + "."
 }
 
 func contract(e *schema.Event) *jen.Statement {

@@ -36,17 +36,7 @@ func Print(f *schema.File, to scaffold.Target) (output.Files, error) {
 		mu    sync.Mutex
 		files = make(output.Files)
 	)
-	for _, file := range append([]goFile{
-		{"events/events.gen.go", true, p.eventsFile},
-		{"events/types.gen.go", len(f.Types) > 0, p.typesFile},
-		{"events/json.gen.go", len(f.Events) > 0 || slices.ContainsFunc(f.Types, func(t *schema.Named) bool { return t.Kind != schema.Enum }), p.jsonFile},
-		{"migrate.gen.go", len(f.Emitted())+len(f.Consumers) > 0, p.migrateFile},
-		{"emit.gen.go", len(f.Emitted()) > 0, p.emitFile},
-		{"relay.gen.go", len(f.Destinations) > 0, p.relayFile},
-		{"cdc/cdc.gen.go", f.Has(schema.CDC), p.cdcFile},
-		{"receive.gen.go", len(f.Consumers) > 0, p.receiveFile},
-		{"admin.gen.go", f.Administered(), p.adminFile},
-	}, slices.Concat(p.importedFiles(), p.brokerFiles())...) {
+	for _, file := range p.files() {
 		if !file.needed {
 			continue
 		}
@@ -66,47 +56,38 @@ func Print(f *schema.File, to scaffold.Target) (output.Files, error) {
 	return files, group.Wait()
 }
 
-func (p printer) newFile(dir string) *jen.File {
-	importPath := path.Join(p.to.ImportPath, dir)
-	f := jen.NewFilePathName(importPath, path.Base(importPath))
-	f.HeaderComment("// " + output.Marker)
-	f.ImportName(pgxPath, "pgx")
-	for _, known := range []string{pgxpoolPath, uuidPath, decimalPath, p.path("events"), p.path("internal/codec"), p.path("internal/sqltx"), p.storePath()} {
-		f.ImportName(known, path.Base(known))
-	}
-	p.nameImports(f)
-	for _, field := range p.Fields() {
-		if t := field.GoType; t != nil && slices.Contains(localNames, path.Base(t.Import)) {
-			f.ImportAlias(t.Import, path.Base(t.Import)+"pkg")
-		}
-	}
-	return f
+// A goFile is one file that may be printed.
+type goFile struct {
+	name   string
+	needed bool
+	print  func(*jen.File)
 }
 
-// localNames are those in package events that would hide a user's import.
-var localNames = []string{"v", "s", "maybe", "init"}
+func (p printer) files() []goFile {
+	files := []goFile{
+		{"migrate.gen.go", len(p.Emitted())+len(p.Consumers) > 0, p.migrateFile},
+		{"emit.gen.go", len(p.Emitted()) > 0, p.emitFile},
+		{"relay.gen.go", len(p.Destinations) > 0, p.relayFile},
+		{"cdc/cdc.gen.go", p.Has(schema.CDC), p.cdcFile},
+		{"receive.gen.go", len(p.Consumers) > 0, p.receiveFile},
+		{"admin.gen.go", p.Administered(), p.adminFile},
+	}
+	files = slices.Concat(files, p.brokerFiles(), p.payloadFiles())
+	for _, imp := range p.UsedImports() {
+		files = append(files, printer{File: imp.Used, to: p.to, within: imp}.payloadFiles()...)
+	}
+	return files
+}
 
-// groupImports sets the standard library, other modules and the output's own
-// packages apart. They arrive as one sorted block.
-func groupImports(src []byte, own string) []byte {
-	before, rest, found := bytes.Cut(src, []byte("\nimport (\n"))
-	block, after, _ := bytes.Cut(rest, []byte(")\n"))
-	if !found {
-		return src
+// payloadFiles lists the files of package events, or of an import's package.
+func (p printer) payloadFiles() []goFile {
+	dir := eventsDir(p.within)
+	hasCodec := func(t *schema.Named) bool { return t.Kind != schema.Enum }
+	return []goFile{
+		{dir + "/events.gen.go", true, p.eventsFile},
+		{dir + "/types.gen.go", len(p.Types) > 0, p.typesFile},
+		{dir + "/json.gen.go", len(p.Events) > 0 || slices.ContainsFunc(p.Types, hasCodec), p.jsonFile},
 	}
-	groups := make([][]byte, 3)
-	for line := range bytes.Lines(block) {
-		first, _, _ := bytes.Cut(line, []byte("/"))
-		group := 0
-		if bytes.Contains(line, []byte(`"`+own+"/")) {
-			group = 2
-		} else if bytes.Contains(first, []byte(".")) {
-			group = 1
-		}
-		groups[group] = append(groups[group], line...)
-	}
-	groups = slices.DeleteFunc(groups, func(group []byte) bool { return group == nil })
-	return slices.Concat(before, []byte("\nimport (\n"), bytes.Join(groups, []byte("\n")), []byte(")\n"), after)
 }
 
 func (p printer) path(dir string) string { return p.to.ImportPath + "/" + dir }

@@ -8,27 +8,6 @@ import (
 	"github.com/outboxgen/outboxgen/schema"
 )
 
-// A goFile is one file that may be printed.
-type goFile struct {
-	name   string
-	needed bool
-	print  func(*jen.File)
-}
-
-// importedFiles lists the payload files of each import's package.
-func (p printer) importedFiles() []goFile {
-	var files []goFile
-	for _, imp := range p.UsedImports() {
-		inner, dir := printer{File: imp.Used, to: p.to, within: imp}, eventsDir(imp)
-		files = append(files,
-			goFile{dir + "/events.gen.go", true, inner.eventsFile},
-			goFile{dir + "/types.gen.go", len(imp.Used.Types) > 0, inner.typesFile},
-			goFile{dir + "/json.gen.go", true, inner.jsonFile},
-		)
-	}
-	return files
-}
-
 // eventsDir holds the payloads of an import, or with nil the file's own.
 func eventsDir(imp *schema.Import) string {
 	if imp == nil {

@@ -23,9 +23,9 @@ func (p printer) jsonFile(f *jen.File) {
 	}
 }
 
-// method starts an unexported method that takes the stream.
+// method starts the unexported method that encodes, decodes and checks a type.
 func (p printer) method(f *jen.File, typeName, name string) *jen.Statement {
-	f.Line()
+	sectionf(f, "%s is the contract of %s, for writing, reading and checking.", name, typeName)
 	return f.Func().Params(jen.Id("v").Op("*").Id(typeName)).Id(name).Params(jen.Id("s").Op("*").Add(p.codec("Stream")))
 }
 
@@ -124,14 +124,15 @@ func (p printer) bounded(codec *jen.Statement, kind schema.Kind, b schema.Bounds
 		codec = p.codec(lengthBounds[kind]).Call(codec, least, most)
 	}
 	if b.Pattern != nil {
-		codec = p.codec("Pattern").Call(codec, rawString(b.Pattern.String()))
+		codec = p.codec("Pattern").Call(codec, jen.Op(quote(b.Pattern.String())))
 	}
 	return codec
 }
 
-func rawString(text string) *jen.Statement {
-	if strconv.CanBackquote(text) && inert(text) == text {
-		return jen.Op("`" + text + "`")
+// quote spells a pattern as a Go string, in backquotes where that is safe.
+func quote(pattern string) string {
+	if strconv.CanBackquote(pattern) && inert(pattern) == pattern {
+		return "`" + pattern + "`"
 	}
-	return jen.Lit(text)
+	return strconv.Quote(pattern)
 }

@@ -3,7 +3,6 @@ package gocode
 import (
 	"fmt"
 
-	"github.com/outboxgen/outboxgen/internal/scaffold"
 	"github.com/outboxgen/outboxgen/schema"
 )
 
@@ -25,30 +24,14 @@ func handlerInterface(c *schema.Consumer) string { return c.GoName + "Handler" }
 
 func receiverFunc(c *schema.Consumer) string { return "New" + c.GoName + "Receiver" }
 
-var (
-	payloadMethods = []string{"Validate", "MarshalJSON", "UnmarshalJSON"}
-	eventMethods   = append([]string{"EventType", "EventKey", "EventData"}, payloadMethods...)
-	unionMembers   = append([]string{"Unknown"}, payloadMethods...)
-	// go vet holds methods of these names to the signatures of the standard library.
-	vettedMethods = []string{
-		"GobDecode", "GobEncode", "MarshalJSON", "MarshalXML", "ReadByte", "ReadRune", "UnmarshalJSON",
-		"UnmarshalXML", "UnreadByte", "UnreadRune", "WriteByte",
-	}
-)
-
 // CheckNames adds a problem for each clash between Go names. It never renames.
 // f may be a file with problems.
 func CheckNames(f *schema.File, problems *schema.Problems) error {
-	inEvents, err := scaffold.Exported("events")
+	reserved, err := ReservedNames()
 	if err != nil {
 		return err
 	}
-	inRoot, err := scaffold.Exported(".")
-	if err != nil {
-		return err
-	}
-	events := newScope(problems, append(inEvents, "Event", "Source"))
-	root := newScope(problems, append(inRoot, "EmitAll", "InTx", "Migrate", "Destinations", "NewRelay", "NewAdmin"))
+	events, root := newScope(problems, reserved.Package), newScope(problems, reserved.Root)
 	for _, t := range f.Types {
 		checkType(events, t)
 	}

@@ -18,7 +18,8 @@ func (p printer) receiveFile(f *jen.File) {
 			needPool(receiverFunc(c)),
 			jen.If(jen.Id("h").Op("==").Nil()).Block(
 				jen.Return(jen.Nil(), jen.Qual("errors", "New").Call(jen.Lit("outbox: the "+handlerInterface(c)+" is nil")))),
-			jen.Return(jen.Id("newReceiver").Call(p.inbox(), jen.Lit(c.Name), p.sources(c), jen.Id("opts"), p.dispatch(c))))
+			jen.Id("dispatch").Op(":=").Add(p.dispatch(c)),
+			jen.Return(jen.Id("newReceiver").Call(p.inbox(), jen.Lit(c.Name), p.sources(c), jen.Id("opts"), jen.Id("dispatch"))))
 	}
 }
 

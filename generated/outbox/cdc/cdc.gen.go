@@ -4,7 +4,6 @@ package cdc
 
 import (
 	"github.com/outboxgen/outboxgen/generated/outbox"
-
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/postgres/wal"
 )
 

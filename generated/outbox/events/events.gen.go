@@ -40,7 +40,7 @@ type Event interface {
 // A customer placed an order.
 type OrderCreated struct {
 	OrderID    uuid.UUID  `json:"order_id"`
-	CustomerID string     `json:"customer_id"`
+	CustomerID string     `json:"customer_id"` // max length 64
 	Currency   Currency   `json:"currency"`
 	Items      []LineItem `json:"items"`
 	Note       *string    `json:"note,omitzero"`

@@ -4,6 +4,7 @@ package events
 
 import "github.com/outboxgen/outboxgen/generated/outbox/internal/codec"
 
+// fields is the contract of OrderCreated, for writing, reading and checking.
 func (v *OrderCreated) fields(s *codec.Stream) {
 	codec.Required(s, "order_id", &v.OrderID, codec.UUID)
 	codec.Required(s, "customer_id", &v.CustomerID, codec.Chars(codec.String, 0, 64))
@@ -27,6 +28,7 @@ func (v *OrderCreated) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*OrderCreated).fields))
 }
 
+// fields is the contract of OrderShipped, for writing, reading and checking.
 func (v *OrderShipped) fields(s *codec.Stream) {
 	codec.Required(s, "order_id", &v.OrderID, codec.UUID)
 	codec.Required(s, "tracking_number", &v.TrackingNumber, codec.String)
@@ -47,6 +49,7 @@ func (v *OrderShipped) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*OrderShipped).fields))
 }
 
+// fields is the contract of ProductViewed, for writing, reading and checking.
 func (v *ProductViewed) fields(s *codec.Stream) {
 	codec.Required(s, "sku", &v.SKU, codec.String)
 }
@@ -66,6 +69,7 @@ func (v *ProductViewed) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ProductViewed).fields))
 }
 
+// fields is the contract of LineItem, for writing, reading and checking.
 func (v *LineItem) fields(s *codec.Stream) {
 	codec.Required(s, "sku", &v.SKU, codec.String)
 	codec.Required(s, "quantity", &v.Quantity, codec.Min(codec.Int32, 1))

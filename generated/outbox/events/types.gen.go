@@ -27,6 +27,6 @@ func (v Currency) Known() bool {
 // LineItem is the type line_item.
 type LineItem struct {
 	SKU      string          `json:"sku"`
-	Quantity int32           `json:"quantity"`
+	Quantity int32           `json:"quantity"` // min 1
 	Price    decimal.Decimal `json:"price"`
 }

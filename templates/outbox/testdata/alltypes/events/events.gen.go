@@ -118,10 +118,10 @@ type Presence struct {
 	Labels map[string]string `json:"labels,omitzero"`
 	Blob   []byte            `json:"blob,omitzero"`
 	Extra  json.RawMessage   `json:"extra,omitzero"`
-	Owner  *string           `json:"owner"`
-	Owners []string          `json:"owners"`
-	Shares map[string]int32  `json:"shares"`
-	Patch  Maybe[int64]      `json:"patch,omitzero"`
+	Owner  *string           `json:"owner"`          // may be null
+	Owners []string          `json:"owners"`         // may be null
+	Shares map[string]int32  `json:"shares"`         // may be null
+	Patch  Maybe[int64]      `json:"patch,omitzero"` // may be null
 }
 
 // EventType implements [Event].
@@ -139,15 +139,15 @@ func (Presence) isEvent() {}
 
 // Bounded is the event bounded. It is not ordered.
 type Bounded struct {
-	Count  *int32            `json:"count,omitzero"`
-	Big    *int64            `json:"big,omitzero"`
-	Ratio  *float64          `json:"ratio,omitzero"`
-	Price  *decimal.Decimal  `json:"price,omitzero"`
-	Name   *string           `json:"name,omitzero"`
-	Code   *string           `json:"code,omitzero"`
-	Blob   []byte            `json:"blob,omitzero"`
-	Tags   []string          `json:"tags,omitzero"`
-	Labels map[string]string `json:"labels,omitzero"`
+	Count  *int32            `json:"count,omitzero"`  // min 1, max 10
+	Big    *int64            `json:"big,omitzero"`    // min -9223372036854775808, max 9007199254740993
+	Ratio  *float64          `json:"ratio,omitzero"`  // min -0.5, max 0.5
+	Price  *decimal.Decimal  `json:"price,omitzero"`  // min 0.01, max 99.99
+	Name   *string           `json:"name,omitzero"`   // min length 1, max length 3
+	Code   *string           `json:"code,omitzero"`   // matches "^[a-z`]+$"
+	Blob   []byte            `json:"blob,omitzero"`   // max length 2
+	Tags   []string          `json:"tags,omitzero"`   // min length 1
+	Labels map[string]string `json:"labels,omitzero"` // max length 1
 }
 
 // EventType implements [Event].
@@ -197,8 +197,8 @@ func (OddNames) isEvent() {}
 
 // OwnTypes is the event own_types. Events with the same Host arrive in order.
 type OwnTypes struct {
-	Host netip.Addr       `json:"host"`
-	Wait time.Duration    `json:"wait"`
+	Host netip.Addr       `json:"host"` // max length 15
+	Wait time.Duration    `json:"wait"` // min 0
 	Port *uint16          `json:"port,omitzero"`
 	Path sort.StringSlice `json:"path"`
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/codec"
 )
 
+// fields is the contract of Scalars, for writing, reading and checking.
 func (v *Scalars) fields(s *codec.Stream) {
 	codec.Required(s, "id", &v.ID, codec.UUID)
 	codec.Required(s, "text", &v.Text, codec.String)
@@ -40,6 +41,7 @@ func (v *Scalars) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Scalars).fields))
 }
 
+// fields is the contract of Containers, for writing, reading and checking.
 func (v *Containers) fields(s *codec.Stream) {
 	codec.Required(s, "words", &v.Words, codec.List(codec.String))
 	codec.Required(s, "counts", &v.Counts, codec.Map(codec.Int64))
@@ -63,6 +65,7 @@ func (v *Containers) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Containers).fields))
 }
 
+// fields is the contract of Presence, for writing, reading and checking.
 func (v *Presence) fields(s *codec.Stream) {
 	codec.Optional(s, "count", &v.Count, codec.Int32)
 	codec.Optional(s, "flag", &v.Flag, codec.Bool)
@@ -91,6 +94,7 @@ func (v *Presence) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Presence).fields))
 }
 
+// fields is the contract of Bounded, for writing, reading and checking.
 func (v *Bounded) fields(s *codec.Stream) {
 	codec.Optional(s, "count", &v.Count, codec.Max(codec.Min(codec.Int32, 1), 10))
 	codec.Optional(s, "big", &v.Big, codec.Max(codec.Min(codec.Int64, -9223372036854775808), 9007199254740993))
@@ -118,6 +122,7 @@ func (v *Bounded) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Bounded).fields))
 }
 
+// fields is the contract of OddNames, for writing, reading and checking.
 func (v *OddNames) fields(s *codec.Stream) {
 	codec.Required(s, "type", &v.Type, codec.String)
 	codec.Required(s, "range", &v.Range, codec.String)
@@ -148,6 +153,7 @@ func (v *OddNames) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*OddNames).fields))
 }
 
+// fields is the contract of OwnTypes, for writing, reading and checking.
 func (v *OwnTypes) fields(s *codec.Stream) {
 	codec.Required(s, "host", &v.Host, codec.Via[netip.Addr](codec.Chars(codec.String, 0, 15)))
 	codec.Required(s, "wait", &v.Wait, codec.Via[time.Duration](codec.Min(codec.Int64, 0)))
@@ -170,6 +176,7 @@ func (v *OwnTypes) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*OwnTypes).fields))
 }
 
+// fields is the contract of ByString, for writing, reading and checking.
 func (v *ByString) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.String)
 }
@@ -189,6 +196,7 @@ func (v *ByString) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByString).fields))
 }
 
+// fields is the contract of ByBool, for writing, reading and checking.
 func (v *ByBool) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Bool)
 }
@@ -208,6 +216,7 @@ func (v *ByBool) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByBool).fields))
 }
 
+// fields is the contract of ByInt32, for writing, reading and checking.
 func (v *ByInt32) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Int32)
 }
@@ -227,6 +236,7 @@ func (v *ByInt32) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByInt32).fields))
 }
 
+// fields is the contract of ByInt64, for writing, reading and checking.
 func (v *ByInt64) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Int64)
 }
@@ -246,6 +256,7 @@ func (v *ByInt64) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByInt64).fields))
 }
 
+// fields is the contract of ByFloat, for writing, reading and checking.
 func (v *ByFloat) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Float64)
 }
@@ -265,6 +276,7 @@ func (v *ByFloat) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByFloat).fields))
 }
 
+// fields is the contract of ByDecimal, for writing, reading and checking.
 func (v *ByDecimal) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Decimal)
 }
@@ -284,6 +296,7 @@ func (v *ByDecimal) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByDecimal).fields))
 }
 
+// fields is the contract of ByTimestamp, for writing, reading and checking.
 func (v *ByTimestamp) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Timestamp)
 }
@@ -303,6 +316,7 @@ func (v *ByTimestamp) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByTimestamp).fields))
 }
 
+// fields is the contract of ByDate, for writing, reading and checking.
 func (v *ByDate) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, (*Date).code)
 }
@@ -322,6 +336,7 @@ func (v *ByDate) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByDate).fields))
 }
 
+// fields is the contract of ByEnum, for writing, reading and checking.
 func (v *ByEnum) fields(s *codec.Stream) {
 	codec.Required(s, "k", &v.K, codec.Enum[Answer])
 }
@@ -341,6 +356,7 @@ func (v *ByEnum) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*ByEnum).fields))
 }
 
+// fields is the contract of Empty, for writing, reading and checking.
 func (v *Empty) fields(s *codec.Stream) {}
 
 // Validate names the first field that breaks the contract.
@@ -358,6 +374,7 @@ func (v *Empty) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Empty).fields))
 }
 
+// fields is the contract of Node, for writing, reading and checking.
 func (v *Node) fields(s *codec.Stream) {
 	codec.Required(s, "name", &v.Name, codec.String)
 	codec.Optional(s, "next", &v.Next, codec.Struct((*Node).fields))
@@ -379,6 +396,7 @@ func (v *Node) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Node).fields))
 }
 
+// fields is the contract of Card, for writing, reading and checking.
 func (v *Card) fields(s *codec.Stream) {
 	codec.Required(s, "last4", &v.Last4, codec.Pattern(codec.String, `^\d{4}$`))
 }
@@ -398,6 +416,7 @@ func (v *Card) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Card).fields))
 }
 
+// fields is the contract of Cash, for writing, reading and checking.
 func (v *Cash) fields(s *codec.Stream) {}
 
 // Validate names the first field that breaks the contract.
@@ -415,6 +434,7 @@ func (v *Cash) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Cash).fields))
 }
 
+// fields is the contract of Split, for writing, reading and checking.
 func (v *Split) fields(s *codec.Stream) {
 	codec.Required(s, "parts", &v.Parts, codec.List((*Payment).code))
 }
@@ -434,6 +454,7 @@ func (v *Split) UnmarshalJSON(data []byte) error {
 	return codec.Unmarshal(data, v, codec.Struct((*Split).fields))
 }
 
+// code is the contract of Payment, for writing, reading and checking.
 func (v *Payment) code(s *codec.Stream) {
 	union := codec.Union(s, "kind")
 	codec.Variant(&union, "card", &v.Card, (*Card).fields)

@@ -42,7 +42,7 @@ type Node struct {
 
 // Card is the type card.
 type Card struct {
-	Last4 string `json:"last4"`
+	Last4 string `json:"last4"` // matches `^\d{4}$`
 }
 
 // Cash is the type cash.

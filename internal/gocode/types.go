@@ -3,93 +3,12 @@ package gocode
 import (
 	"regexp"
 	"strconv"
+	"strings"
 
 	"github.com/dave/jennifer/jen"
 
 	"github.com/outboxgen/outboxgen/schema"
 )
-
-func (p printer) eventsFile(f *jen.File) {
-	if p.within == nil {
-		f.PackageComment("// Package events holds the payloads of events. They work with encoding/json,")
-		f.PackageComment("// and need no database package.")
-	} else {
-		f.PackageComment("// Package " + p.within.Name + " holds what this service uses of an imported contract.")
-	}
-	if p.Source != "" {
-		sectionf(f, "Source names the service that emits these events.")
-		f.Const().Id("Source").Op("=").Lit(p.Source)
-	}
-	if len(p.Events) == 0 {
-		return
-	}
-	sectionf(f, "The names of the events on the wire.")
-	f.Const().DefsFunc(func(g *jen.Group) {
-		for _, e := range p.Events {
-			g.Id(typeConstant(e)).Op("=").Lit(e.WireType)
-		}
-	})
-	sectionf(f, "Event is any event of this package.")
-	f.Type().Id("Event").Interface(
-		jen.Comment("EventType returns the event's name on the wire."),
-		jen.Id("EventType").Params().String(),
-		jen.Comment("EventKey returns what the event is ordered by, or \"\" if it is not ordered."),
-		jen.Id("EventKey").Params().String(),
-		jen.Comment("EventData returns the JSON that Emit stores, or Validate's error."),
-		jen.Id("EventData").Params().Params(jen.Index().Byte(), jen.Error()),
-		jen.Comment("Validate names the first field that breaks the contract."),
-		jen.Id("Validate").Params().Error(),
-		jen.Line().Id("isEvent").Params(),
-	)
-	for _, e := range p.Events {
-		p.event(f, e)
-	}
-}
-
-func (p printer) event(f *jen.File, e *schema.Event) {
-	order, receiver, key := "It is not ordered.", jen.Id(e.GoName), jen.Lit("")
-	if e.Key != nil {
-		order = "Events with the same " + e.Key.GoName + " arrive in order."
-		receiver, key = jen.Id("v").Id(e.GoName), p.keyText(e.Key)
-	}
-	section(f, e.Decl, "%s is the event %s. %s", e.GoName, e.WireType, order)
-	p.structType(f, e.GoName, e.Fields)
-	sectionf(f, "EventType implements [Event].")
-	f.Func().Params(jen.Id(e.GoName)).Id("EventType").Params().String().Add(oneLine(jen.Return(jen.Id(typeConstant(e)))))
-	sectionf(f, "EventKey implements [Event].")
-	f.Func().Params(receiver).Id("EventKey").Params().String().Add(oneLine(jen.Return(key)))
-	sectionf(f, "EventData implements [Event].")
-	f.Func().Params(jen.Id("v").Id(e.GoName)).Id("EventData").Params().Params(jen.Index().Byte(), jen.Error()).Block(
-		jen.Return(p.codec("MarshalValid").Call(jen.Op("&").Id("v"), p.codec("Struct").Call(methodExpr(e.GoName, "fields")))))
-	f.Line()
-	f.Func().Params(jen.Id(e.GoName)).Id("isEvent").Params().Block()
-}
-
-// keyText spells a key so that equal values give equal text.
-func (p printer) keyText(key *schema.Field) *jen.Statement {
-	value := jen.Id("v").Dot(key.GoName)
-	if key.GoType != nil {
-		value = p.codec("Wire").Call(jen.Op("&").Add(value), p.typeCodec(key.Type))
-	}
-	switch key.Type.Kind {
-	case schema.String:
-		return value
-	case schema.Enum:
-		return jen.String().Call(value)
-	case schema.Int32:
-		return jen.Qual("strconv", "Itoa").Call(jen.Int().Call(value))
-	case schema.Int64:
-		return jen.Qual("strconv", "FormatInt").Call(value, jen.Lit(10))
-	case schema.Bool:
-		return jen.Qual("strconv", "FormatBool").Call(value)
-	case schema.Float64:
-		return jen.Qual("strconv", "FormatFloat").Call(value, jen.LitRune('f'), jen.Lit(-1), jen.Lit(64))
-	case schema.Timestamp:
-		return value.Dot("UTC").Call().Dot("Format").Call(jen.Qual("time", "RFC3339Nano"))
-	default:
-		return value.Dot("String").Call()
-	}
-}
 
 func (p printer) typesFile(f *jen.File) {
 	for _, t := range p.Types {
@@ -150,16 +69,36 @@ func (p printer) structType(f *jen.File, name string, fields []*schema.Field) {
 		for _, field := range fields {
 			doc(g, field.Decl, "")
 			line := g.Id(field.GoName).Add(p.fieldType(field))
+			remarks := rules(field)
 			switch {
 			case !taggable.MatchString(field.Name):
-				line.Comment("// " + strconv.Quote(field.Name) + " in JSON")
+				remarks = append(remarks, strconv.Quote(field.Name)+" in JSON")
 			case field.Optional:
 				line.Tag(map[string]string{"json": field.Name + ",omitzero"})
 			default:
 				line.Tag(map[string]string{"json": field.Name})
 			}
+			if len(remarks) > 0 {
+				line.Comment("// " + strings.Join(remarks, ", "))
+			}
 		}
 	})
+}
+
+// rules lists what Validate asks of a field that its Go type does not show.
+func rules(field *schema.Field) []string {
+	var all []string
+	if field.Nullable {
+		all = append(all, "may be null")
+	}
+	for _, bound := range field.Bounds.Options() {
+		if bound.Name == "pattern" {
+			all = append(all, "matches "+quote(bound.Value))
+		} else {
+			all = append(all, strings.ReplaceAll(bound.Name, "_", " ")+" "+bound.Value)
+		}
+	}
+	return all
 }
 
 // nilable names the codec's family for a field whose own type can be nil, and
