@@ -28,7 +28,7 @@ test: outputs ## Run every test, on throwaway servers; TESTFLAGS go to go test
 
 test-mysql: $(MYSQLD) ## Run the MySQL engine's tests on MySQL 8; make test runs them on MariaDB
 	OUTBOXGEN_MYSQLD=$(MYSQLD) go test $(TESTFLAGS) ./templates/outbox/internal/mysql
-	OUTBOXGEN_MYSQLD=$(MYSQLD) go test $(TESTFLAGS) -run 'OnMySQL|TheTools/mysql' ./internal/soak ./internal/migrations
+	OUTBOXGEN_MYSQLD=$(MYSQLD) go test $(TESTFLAGS) -run 'OnMySQL|TheTools/mysql' ./templates/outbox ./internal/soak ./internal/migrations
 
 lint: $(GOLANGCI_LINT) check-generated ## Run go vet and golangci-lint, on the programs in testdata too, and check-generated
 	@set -ex; for module in $(MODULES); do \

@@ -2,7 +2,7 @@ package scenario
 
 import "github.com/outboxgen/outboxgen/bench/contender"
 
-// DrainMySQL is [Drain] on MariaDB or MySQL. Giving the events their positions is on the clock.
+// DrainMySQL is [Drain] on MariaDB or MySQL.
 var DrainMySQL = Scenario{
 	Name:       "drain-mysql",
 	Title:      "Drain %s events from MariaDB or MySQL to a no-op sink",

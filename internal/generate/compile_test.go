@@ -78,10 +78,10 @@ var shapes = []struct{ name, yaml, has, lacks string }{
 	{"liteinbox", oneEvent + fromAnyone + onSQLite + "features: [admin, test]", `func NewBillingReceiver`, `jackc|func Emit|0003_`},
 	{"liteparked", oneEvent + fromSQS + onSQLite + "features: []", `Receiver\) Consume`, `jackc|jsonmatch|0003_`},
 	{"liteall", oneEvent + toCustom + fromSQS + "database: {engine: sqlite, table_prefix: ev_}", `INDEXED BY ev_parked_key`, `outbox_|jackc|postgres|mysql|modernc`},
-	{"myemit", oneEvent + onMySQL, `outbox_emitted`, `jackc|[Pp]ostgre|sqlite|0003_|0004_`},
+	{"myemit", oneEvent + onMySQL, `outbox_gates`, `jackc|[Pp]ostgre|sqlite|0003_|0004_`},
 	{"myrelay", oneEvent + toCustom + onMySQL + "features: [cdc]", `binlog.New`, `jackc|jsonmatch|0004_`},
 	{"myinbox", oneEvent + fromAnyone + onMySQL + "features: [admin, test]", `func NewBillingReceiver`, `jackc|func Emit|0003_`},
-	{"myall", oneEvent + toCustom + fromSQS + "database: {engine: mysql, table_prefix: ev_}", `ev_emitted`, `outbox_|jackc|postgres|sqlite`},
+	{"myall", oneEvent + toCustom + fromSQS + "database: {engine: mysql, table_prefix: ev_}", `ev_gates`, `outbox_|jackc|postgres|sqlite`},
 	{"everything", "", `CREATE SCHEMA IF NOT EXISTS "Order"`, `outbox_|NewDailyLog|_test.go|storetest|outboxgen/outboxgen`},
 }
 

@@ -12,7 +12,7 @@ import (
 var creation = regexp.MustCompile(`(?m)^CREATE [A-Z ]*?(TABLE|VIEW|FUNCTION|SEQUENCE|TYPE) (?:IF NOT EXISTS )?([^\s(]+)`)
 
 // precious lists the tables that hold events or receipts, without their prefix.
-var precious = []string{"emitted", "events", "parked", "inbox", "inbox_parked"}
+var precious = []string{"events", "parked", "inbox", "inbox_parked"}
 
 // undo drops what the migration r creates, unless that would lose an event or a
 // receipt. It leaves the schema, which may hold other tables. all has the SQL of

@@ -44,7 +44,7 @@ var targets = []target{
 	{
 		"mysql", "mysql", "", func(tb testing.TB) string { return mysqltest.NewServer(tb, mysqltest.Options{}).NewDSN(tb) },
 		"SELECT count(*) FROM information_schema.tables WHERE table_schema = database() AND table_name LIKE 'outbox%'",
-		"INSERT INTO outbox_emitted VALUES (NULL, 0, 0, 2, 'erp', '1', 'ping', '', '', NULL, '{}')", "DELETE FROM outbox_emitted",
+		"INSERT INTO outbox_events VALUES (NULL, 0, 0, 2, 'erp', '1', 'ping', '', '', NULL, '{}')", "DELETE FROM outbox_events",
 	},
 }
 

@@ -13,7 +13,7 @@ var mysql = engine{
 	yaml:     "database: {engine: mysql}\n",
 	tags:     []string{"mysql"},
 	serial:   "bigint AUTO_INCREMENT PRIMARY KEY",
-	mostRows: map[string]int64{"outbox_emitted": 0, "outbox_events": 1, "outbox_parked": 0, "outbox_todo": 32},
+	mostRows: map[string]int64{"outbox_events": 1, "outbox_parked": 0, "outbox_todo": 32},
 	start:    startMySQL,
 }
 

@@ -29,6 +29,7 @@ type pace struct {
 	inspectBy time.Time     // when an inspection that was put off is due, or zero
 	restOwed  time.Duration // how much longer reads have taken than the waits between them
 	mark      store.Mark    // from before the last read
+	unread    store.Set     // what the last read left
 	// settled means that the mark has no open writer, and is newer than all the
 	// stream's news. So whatever the stream has announced has been read.
 	settled  bool
@@ -124,7 +125,7 @@ func (r *reader) unchanged(n news) bool {
 	}
 	last, trusted := r.mark, n.streaming && r.settled
 	if err := r.relay.call(r.ctx, func(ctx context.Context) (err error) {
-		r.mark, err = prober.Probe(ctx, last)
+		r.mark, err = prober.Probe(ctx, last, r.unread)
 		return err
 	}); err != nil {
 		r.mark, r.settled = store.Mark{}, false

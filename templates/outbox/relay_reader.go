@@ -122,7 +122,7 @@ func (r *reader) inspect(groups []group) error {
 
 func (r *reader) readPage(lanes store.Lanes, groups []group, room store.Limit) (caughtUp bool, err error) {
 	request := store.ReadRequest{
-		Destination: r.name, Lanes: lanes,
+		Destination: r.name, Lanes: lanes, Decided: r.proof.decided,
 		Limit: store.Limit{Rows: min(max(room.Rows, leastPageRows), pageRows), Bytes: min(room.Bytes, r.limit.Bytes/4)},
 	}
 	for _, g := range groups {
@@ -173,24 +173,18 @@ func (r *reader) advance(groups []group, page store.Page) {
 			highest = g.witness
 		}
 	}
-	seen := make([]int64, len(page.Rows))
-	for i, row := range page.Rows {
-		seen[i] = row.Position
-	}
-	decided := r.proof.decided
 	if len(page.Rows) > 0 {
 		last := page.Rows[len(page.Rows)-1]
 		r.foundRows()
 		if last.Position > highest.Position {
 			highest = store.Witness{Position: last.Position, ID: last.ID}
 		}
-		if page.Cut {
-			decided = min(decided, last.Position)
-		}
 	}
-	passed := store.SetOf(seen).Union(store.Below(decided))
+	passed := page.Seen().Union(page.Vacant(r.proof.decided))
+	r.unread = nil
 	for _, g := range groups {
 		unread := g.unread.Minus(passed)
+		r.unread = unread.Union(r.unread)
 		if highest != g.witness || !unread.Equal(g.unread) {
 			r.touch(time.Now())
 		}

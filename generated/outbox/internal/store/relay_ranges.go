@@ -83,6 +83,9 @@ func (s Set) Minus(other Set) Set {
 	return rest
 }
 
+// Intersect is the positions that are in s and in other.
+func (s Set) Intersect(other Set) Set { return s.Minus(s.Minus(other)) }
+
 // extend adds a range that starts no earlier than the last one in s.
 func (s Set) extend(r Range) Set {
 	switch last := len(s) - 1; {

@@ -112,10 +112,10 @@ func (l Link) Prune(ctx context.Context, keep time.Duration, after int64) (int64
 }
 
 // Probe implements [store.Prober]. A log that is none always seems to have changed.
-func (l Link) Probe(ctx context.Context, last store.Mark) (store.Mark, error) {
+func (l Link) Probe(ctx context.Context, last store.Mark, unread store.Set) (store.Mark, error) {
 	prober, ok := l.Log.(store.Prober)
 	if !ok {
 		return store.Mark{Head: time.Now().String()}, nil
 	}
-	return carry(ctx, l, func(ctx context.Context) (store.Mark, error) { return prober.Probe(ctx, last) })
+	return carry(ctx, l, func(ctx context.Context) (store.Mark, error) { return prober.Probe(ctx, last, unread) })
 }

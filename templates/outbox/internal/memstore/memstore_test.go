@@ -11,7 +11,7 @@ import (
 
 func TestLogConforms(t *testing.T) {
 	harness := storetest.Harness{
-		Holes: true, ConcurrentWriters: true, TwoPhase: true,
+		Holes: true, NamesWriters: true, ConcurrentWriters: true, TwoPhase: true,
 		Open: func(*testing.T) storetest.Database {
 			db := memstore.New()
 			return storetest.Database{

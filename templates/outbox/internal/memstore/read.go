@@ -91,7 +91,7 @@ func (t *tables) horizon() int64 {
 }
 
 // Probe implements [store.Prober].
-func (db *DB) Probe(context.Context, store.Mark) (store.Mark, error) {
+func (db *DB) Probe(context.Context, store.Mark, store.Set) (store.Mark, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	mark := store.Mark{Head: fmt.Sprint(db.drawn, db.histories)}

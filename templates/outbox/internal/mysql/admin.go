@@ -16,8 +16,8 @@ import (
 // rights is what it takes to emit, relay, receive and operate, by the migration that makes each table.
 var rights = []struct{ migration, table, privileges string }{
 	{"migrations", `outbox_migrations`, "SELECT"},
-	{"events", `outbox_emitted`, "SELECT INSERT DELETE"},
-	{"relay", `outbox_events`, "SELECT INSERT UPDATE DELETE"},
+	{"events", `outbox_events`, "SELECT INSERT UPDATE DELETE"},
+	{"events", `outbox_gates`, "SELECT UPDATE"}, // to lock rows; none is changed
 	{"relay", `outbox_marks`, "SELECT UPDATE"},
 	{"relay", `outbox_relays`, "SELECT INSERT UPDATE DELETE"},
 	{"relay", `outbox_todo`, "SELECT INSERT DELETE"},

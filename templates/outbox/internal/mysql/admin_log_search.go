@@ -9,22 +9,7 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
-// Extent first gives positions to the events that have none, so that an operator
-// sees them while no relay does.
 func (a admin) Extent(ctx context.Context, r store.Range) (extent store.Range, err error) {
-	for more := r.To == store.End; more; {
-		err = read(ctx, a.plain.db, func(t txn) error {
-			first, err := t.FirstEmitted(ctx, 1)
-			more = len(first) > 0
-			return err
-		})
-		if err == nil && more {
-			more, err = a.plain.move(ctx)
-		}
-		if err != nil {
-			return extent, err
-		}
-	}
 	err = read(ctx, a.plain.db, func(t txn) error {
 		row, err := t.LogExtent(ctx, query.LogExtentParams{Start: r.From, Stop: r.To})
 		extent = store.Range{From: row.Start, To: row.Stop}

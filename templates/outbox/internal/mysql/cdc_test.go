@@ -77,11 +77,11 @@ func TestAWrongBinlogSetUpGivesTheStatementThatMendsIt(t *testing.T) {
 	wantNews(t, watchBinlog(t, cfg.FormatDSN()), "opened")
 }
 
-func TestAProbeSeesAnOpenWriterAndChangesUntilItsEventIsRead(t *testing.T) {
+func TestAProbeChangesWhileThereIsAnOpenWriterOrAHole(t *testing.T) {
 	db := emptied(t, "")
-	log := mysql.NewLog(db)
+	unread := store.Everything()
 	probe := func(last store.Mark) store.Mark {
-		mark, err := log.Probe(t.Context(), last)
+		mark, err := mysql.NewLog(db).Probe(t.Context(), last, unread)
 		testserver.Check(t, err)
 		return mark
 	}
@@ -89,17 +89,22 @@ func TestAProbeSeesAnOpenWriterAndChangesUntilItsEventIsRead(t *testing.T) {
 	testserver.Check(t, err)
 	testserver.Check(t, mysql.NewAppender(tx).Append(t.Context(), oneEvent))
 	writing := probe(store.Mark{})
-	if writing.Open == "" || probe(writing) != writing {
+	if writing.Open == "" || probe(writing) == writing {
 		t.Errorf("with an open writer the mark is %+v, and then %+v", writing, probe(writing))
 	}
 	testserver.Check(t, tx.Commit())
-	committed := probe(writing)
-	if committed == writing || probe(committed) == committed {
-		t.Error("the mark stands still while an event waits")
+	unread = store.Set{{From: 2, To: store.End}}
+	quiet := probe(writing)
+	if quiet.Open != "" || probe(quiet) != quiet {
+		t.Errorf("after the read the mark is %+v, and then %+v", quiet, probe(quiet))
 	}
-	_, err = log.Read(t.Context(), store.ReadRequest{Todo: store.Everything(), Limit: store.Limit{Rows: 10, Bytes: 1000}})
-	testserver.Check(t, err)
-	if read := probe(committed); read.Open != "" || probe(read) != read {
-		t.Errorf("after the read the mark is %+v, and then %+v", read, probe(read))
+	testserver.Check(t, emit(t.Context(), db, oneEvent...))
+	committed := probe(quiet)
+	if committed == quiet {
+		t.Error("the mark stands still after a commit")
+	}
+	unread = store.Set{{From: 1, To: 2}, {From: 3, To: store.End}}
+	if probe(committed) == committed {
+		t.Error("the mark stands still beside a hole")
 	}
 }

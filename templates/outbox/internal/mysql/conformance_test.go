@@ -36,10 +36,11 @@ func emptied(t *testing.T, params string) *sql.DB {
 		testserver.Check(t, mysql.Migrate(t.Context(), mysqltest.Connect(t, shared.dsn)))
 	})
 	script := []string{"BEGIN", "UPDATE outbox_marks SET mark = 0", "DELETE FROM outbox_migrations WHERE name LIKE 'source:%'"}
-	for table := range strings.FieldsSeq("emitted events relays todo cursors parked requests pauses inbox inbox_parked inbox_keys inbox_audit") {
+	for table := range strings.FieldsSeq("events relays todo cursors parked requests pauses inbox inbox_parked inbox_keys inbox_audit") {
 		script = append(script, "DELETE FROM outbox_"+table)
 	}
-	exec(t, mysqltest.Connect(t, shared.dsn+"?multiStatements=true"), strings.Join(append(script, "COMMIT"), ";"))
+	script = append(script, "COMMIT", "ALTER TABLE outbox_events AUTO_INCREMENT = 1")
+	exec(t, mysqltest.Connect(t, shared.dsn+"?multiStatements=true"), strings.Join(script, ";"))
 	return mysqltest.Connect(t, shared.dsn+"?"+params)
 }
 
@@ -64,12 +65,12 @@ func TestStoreConforms(t *testing.T) {
 		"interpolated": "interpolateParams=true&parseTime=true&loc=Asia%2FTokyo&clientFoundRows=true&multiStatements=true&charset=utf8mb3" +
 			setting("time_zone", "-08:00") + isolation(t, "SERIALIZABLE") +
 			setting("sql_mode", "ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES,HIGH_NOT_PRECEDENCE,ONLY_FULL_GROUP_BY,NO_UNSIGNED_SUBTRACTION"),
-		"lax": "charset=latin1&autocommit=0&auto_increment_increment=3&columnsWithAlias=true" +
+		"lax": "charset=latin1&columnsWithAlias=true" +
 			setting("sql_mode", "") + isolation(t, "READ-UNCOMMITTED"),
 	} {
 		t.Run(name, func(t *testing.T) {
 			harness := storetest.Harness{
-				ConcurrentWriters: true, Brief: params != "",
+				Holes: true, ConcurrentWriters: true, Brief: params != "",
 				Open: func(t *testing.T) storetest.Database { return database(t, emptied(t, params)) },
 			}
 			inbox := func(t *testing.T) store.Inbox[*sql.Tx] { return mysql.NewInbox(emptied(t, params)) }
@@ -96,12 +97,7 @@ func database(t *testing.T, db *sql.DB) storetest.Database {
 		Log: log, Admin: mysql.NewAdmin(db, log),
 		Begin: func() storetest.Tx { return begin() },
 		Age: func(by time.Duration) {
-			app := begin()
-			for _, table := range []string{"outbox_emitted", "outbox_events"} {
-				_, err := app.tx.ExecContext(t.Context(), "UPDATE "+table+" SET created_at = created_at - ?", by.Microseconds())
-				testserver.Check(t, err)
-			}
-			testserver.Check(t, app.tx.Commit())
+			exec(t, db, "UPDATE outbox_events SET created_at = created_at - ?", by.Microseconds())
 		},
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"database/sql"
 )
 
-// FreezeInMove calls freeze while it holds the lock that moves take turns with.
-func FreezeInMove(ctx context.Context, db *sql.DB, freeze func(error)) error {
+// FreezeInPrune calls freeze while it holds the lock that pruners take turns with.
+func FreezeInPrune(ctx context.Context, db *sql.DB, freeze func(error)) error {
 	return write(ctx, db, func(t txn) error {
-		_, err := t.LockPosition(ctx)
+		_, err := t.TryLockPruning(ctx)
 		freeze(err)
 		return err
 	})

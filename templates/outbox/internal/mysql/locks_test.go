@@ -46,11 +46,15 @@ func follow(ctx context.Context, log store.Log, destination string, events int, 
 		})
 		for _, row := range page.Rows {
 			err, events = errors.Join(err, see(row)), events-1
-			cursor.Todo, cursor.Witness = store.Set{{From: row.Position + 1, To: store.End}}, store.Witness{Position: row.Position, ID: row.ID}
+			if row.Position > cursor.Witness.Position {
+				cursor.Witness = store.Witness{Position: row.Position, ID: row.ID}
+			}
 		}
+		cursor.Todo = cursor.Todo.Minus(page.Seen())
 		err = errors.Join(err, readErr, log.Checkpoint(ctx, lease, store.Progress{Cursors: []store.Cursor{cursor}}))
 		_, pruneErr := log.Prune(ctx, 0, 0)
-		err = errors.Join(err, pruneErr)
+		_, listErr := log.Writers(ctx)
+		err = errors.Join(err, pruneErr, listErr)
 	}
 	return err
 }
@@ -101,37 +105,38 @@ func TestNoEmitWaitsBesideRelaysAndPruning(t *testing.T) {
 	}
 }
 
-func TestAMoveWaitsForNoOpenTransaction(t *testing.T) {
-	db := emptied(t, impatient)
-	for _, run := range []int{1, 2, 40, 1} {
-		open, err := db.BeginTx(t.Context(), nil)
+func TestNothingWaitsForAnOpenTransaction(t *testing.T) {
+	ctx, db := t.Context(), emptied(t, "innodb_lock_wait_timeout=1")
+	for _, run := range []int{40, 1, 2, 1} {
+		open, err := db.BeginTx(ctx, nil)
 		testserver.Check(t, err)
 		defer open.Rollback()
 		for range run {
-			testserver.Check(t, emit(t.Context(), db, event("committed", "k")))
+			testserver.Check(t, emit(ctx, db, event("committed", "k", "erp")))
 		}
-		testserver.Check(t, mysql.NewAppender(open).Append(t.Context(), []store.NewEvent{event("open", "k")}))
+		testserver.Check(t, mysql.NewAppender(open).Append(ctx, []store.NewEvent{event("open", "k", "erp")}))
 	}
-	if rows := readAll(t, db); len(rows) != 44 {
-		t.Errorf("read %d events, want the 44 that are committed", len(rows))
+	log := mysql.NewLog(db)
+	testserver.Check(t, follow(ctx, log, "erp", 44, func(store.Row) error { return nil }))
+	if changed, err := mysql.NewAdmin(db, log).Unroute(ctx, "erp", store.Everything()[0]); changed != 4 {
+		t.Errorf("%d events lost their route, %v; want the 4 that are committed and past the first hole", changed, err)
 	}
 }
 
 func TestAFrozenRelayLosesItsLocksAndOthersKeepTheirTimeouts(t *testing.T) {
 	db := emptied(t, "wait_timeout=12345")
-	testserver.Check(t, emit(t.Context(), db, event("1", "k")))
 	locked, thaw, thawed := make(chan error), make(chan struct{}), make(chan error)
 	go func() {
-		thawed <- mysql.FreezeInMove(t.Context(), db, func(err error) {
+		thawed <- mysql.FreezeInPrune(t.Context(), db, func(err error) {
 			locked <- err
 			<-thaw
 		})
 	}()
 	testserver.Check(t, <-locked)
-	rows := readAll(t, db)
+	exec(t, db, "UPDATE outbox_marks SET mark = 1")
 	close(thaw)
-	if err := <-thawed; len(rows) != 1 || err == nil {
-		t.Errorf("read %d events, and the frozen transaction ended with %v; want 1 and an error", len(rows), err)
+	if <-thawed == nil {
+		t.Error("the frozen transaction committed")
 	}
 	for range db.Stats().OpenConnections {
 		conn, err := db.Conn(t.Context())

@@ -35,9 +35,6 @@ func migrate(ctx context.Context, db *sql.DB) error {
 		return err
 	}
 	defer discard(conn) // and with it the lock
-	if err := execAll(ctx, conn, "SET autocommit = 1"); err != nil {
-		return err
-	}
 	q := query.New(conn)
 	if locked, err := q.LockMigrations(ctx); err != nil {
 		return err
@@ -88,6 +85,8 @@ func checkSession(s query.SessionRow) error {
 	case s.Converts != 0:
 		return errors.New("character_set_client and character_set_connection differ, which would change events; " +
 			"set neither in the DSN, and use charset=utf8mb4")
+	case s.Autocommits == 0:
+		return errors.New("autocommit is off, which would leave locks on the pool's connections; add autocommit=1 to the DSN")
 	case s.EmptyIsNull != 0:
 		return errors.New("the sql_mode EMPTY_STRING_IS_NULL is not supported; give the DSN a sql_mode without it")
 	case s.CutsResults != 0:

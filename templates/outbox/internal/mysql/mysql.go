@@ -14,6 +14,7 @@ import (
 // The server's numbers for errors.
 const (
 	erRecordChanged   = 1020 // MariaDB's innodb_snapshot_isolation
+	erNullColumn      = 1048
 	erNoSuchTable     = 1146
 	erLockWaitTimeout = 1205
 	erDeadlock        = 1213

@@ -36,7 +36,7 @@ func wantStored(t *testing.T, db *sql.DB, want int) {
 	t.Helper()
 	var receipts, effects int
 	testserver.Check(t, db.QueryRowContext(t.Context(),
-		"SELECT (SELECT COUNT(*) FROM outbox_inbox), (SELECT COUNT(*) FROM outbox_emitted WHERE id = 'effect')").Scan(&receipts, &effects))
+		"SELECT (SELECT COUNT(*) FROM outbox_inbox), (SELECT COUNT(*) FROM outbox_events WHERE id = 'effect')").Scan(&receipts, &effects))
 	if receipts != want || effects != want {
 		t.Errorf("%d receipts and %d effects are stored, want %d of each", receipts, effects, want)
 	}
@@ -78,7 +78,7 @@ func TestNoStatementOfAHandlerEndsItsTransaction(t *testing.T) {
 }
 
 func TestADeadlockThatAHandlerIgnoresStoresAndAcknowledgesNothing(t *testing.T) {
-	const lock = "UPDATE outbox_marks SET mark = mark + 1 WHERE name = ?"
+	const lock = "UPDATE outbox_migrations SET applied_at = applied_at WHERE name = ?"
 	db, ctx := emptied(t, ""), t.Context()
 	rival, err := db.BeginTx(ctx, nil)
 	testserver.Check(t, err)
@@ -86,18 +86,18 @@ func TestADeadlockThatAHandlerIgnoresStoresAndAcknowledgesNothing(t *testing.T) 
 	for range 50 { // InnoDB rolls back whichever has written less
 		testserver.Check(t, mysql.NewAppender(rival).Append(ctx, []store.NewEvent{event("weight", "k")}))
 	}
-	_, err = rival.ExecContext(ctx, lock, "position")
+	_, err = rival.ExecContext(ctx, lock, "events")
 	testserver.Check(t, err)
 
 	rivalWon := make(chan error, 1)
 	err = handle(ctx, db, func(tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, lock, "pruned")
+		_, err := tx.ExecContext(ctx, lock, "relay")
 		testserver.Check(t, err)
 		go func() {
-			_, err := rival.ExecContext(ctx, lock, "pruned")
+			_, err := rival.ExecContext(ctx, lock, "relay")
 			rivalWon <- err
 		}()
-		if _, err := tx.ExecContext(ctx, lock, "position"); err == nil {
+		if _, err := tx.ExecContext(ctx, lock, "events"); err == nil {
 			t.Error("there was no deadlock")
 		}
 		_ = effect(ctx, tx)

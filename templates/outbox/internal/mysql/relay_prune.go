@@ -55,10 +55,8 @@ func deleteBatch(ctx context.Context, t txn, before instant, after int64) (next 
 			finished, newest = append(finished, row.Position), max(newest, row.CreatedAt)
 		}
 	}
-	if _, err := execEach(ctx, t.db, (*query.Queries).DeleteEvents, store.SetOf(finished), func(r store.Range) query.DeleteEventsParams {
-		return query.DeleteEventsParams{Start: r.From, Stop: r.To}
-	}); err != nil {
+	if _, err := execEach(ctx, t.db, (*query.Queries).DeleteEvent, finished, itself); err != nil {
 		return 0, err
 	}
-	return next, t.RaiseMark(ctx, query.RaiseMarkParams{Name: "pruned", Mark: newest})
+	return next, t.MarkPruned(ctx, newest)
 }

@@ -4,60 +4,22 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"sync"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
-// Read implements [store.Log]. If the log would not fill the page, it moves emitted events in
-// first. If the log would not fill the next one, it moves them while it reads.
+// Read implements [store.Log].
 func (l Log) Read(ctx context.Context, request store.ReadRequest) (page store.Page, err error) {
-	var (
-		short   bool
-		moving  sync.WaitGroup
-		moveErr error
-	)
-	move := func() { _, moveErr = l.move(ctx) }
-	err = read(ctx, l.db, func(t txn) error {
-		pages, err := pagesBeforeMove(ctx, t, request)
-		if short = pages == 0; err != nil || short {
-			return err
-		}
-		if pages == 1 {
-			moving.Go(move)
-		}
-		page, err = readPage(ctx, t, request)
-		return err
-	})
-	if moving.Wait(); err != nil || !short {
-		return page, errors.Join(err, moveErr)
-	}
-	if move(); moveErr != nil {
-		return page, moveErr
-	}
 	err = read(ctx, l.db, func(t txn) (err error) {
 		page, err = readPage(ctx, t, request)
 		return err
 	})
+	if err != nil {
+		return page, err
+	}
+	page.InDoubt, err = l.firstInDoubt(ctx, request.Todo.Intersect(page.Vacant(request.Decided)))
 	return page, err
-}
-
-// pagesBeforeMove counts the full pages that are left in the log, up to plenty. With nothing to move there are plenty.
-func pagesBeforeMove(ctx context.Context, t txn, request store.ReadRequest) (int64, error) {
-	const plenty = 2
-	end, err := t.LogEnd(ctx)
-	if err != nil || len(request.Todo) == 0 {
-		return plenty, err
-	}
-	pages := max(end+1-request.Todo[len(request.Todo)-1].From, 0) / int64(request.Rows)
-	if pages >= plenty {
-		return plenty, nil
-	}
-	if first, err := t.FirstEmitted(ctx, 1); len(first) == 0 {
-		return plenty, err
-	}
-	return pages, nil
 }
 
 func readPage(ctx context.Context, t txn, request store.ReadRequest) (page store.Page, err error) {

@@ -49,6 +49,7 @@ func TestEmitBeforeMigrateSaysToMigrate(t *testing.T) {
 func TestSessionsThatWouldChangeDataAreRefusedWithTheRemedy(t *testing.T) {
 	remedies := map[string]string{
 		"character_set_connection=latin1": "use charset=utf8mb4",
+		"autocommit=0":                    "add autocommit=1",
 		"sql_select_limit=100":            "add sql_select_limit=",
 	}
 	if server.Get(t).IsMariaDB() {
@@ -69,7 +70,7 @@ func TestTheGrantsThatAreMissingAreEnough(t *testing.T) {
 	exec(t, root, "GRANT SELECT ON `test\\_%`.* TO app@'127.0.0.1'")
 	grants, err := mysql.NewSchema(root).MissingGrants(t.Context(), "app@127.0.0.1")
 	testserver.Check(t, err)
-	if want := "GRANT INSERT, DELETE ON `" + name + "`.outbox_emitted TO `app`@`127.0.0.1`"; len(grants) == 0 || grants[0] != want {
+	if want := "GRANT INSERT, UPDATE, DELETE ON `" + name + "`.outbox_events TO `app`@`127.0.0.1`"; len(grants) == 0 || grants[0] != want {
 		t.Fatalf("got %q, want first %q", grants, want)
 	}
 	for _, grant := range grants {
@@ -86,7 +87,7 @@ func TestTheGrantsThatAreMissingAreEnough(t *testing.T) {
 	testserver.Check(t, follow(t.Context(), mysql.NewLog(app), "erp", 2, func(store.Row) error { return nil }))
 }
 
-func TestThePendingViewAndOperatorsSeeEventsThatHaveNoPositionYet(t *testing.T) {
+func TestThePendingViewHasWhatEachDestinationHasYetToAccept(t *testing.T) {
 	db := emptied(t, "")
 	testserver.Check(t, emit(t.Context(), db, event("sent", "k", "erp"), event("parked", "k", "erp"), event("unread", "k", "erp", "bus")))
 	log, rows := mysql.NewLog(db), readAll(t, db)
@@ -104,8 +105,5 @@ func TestThePendingViewAndOperatorsSeeEventsThatHaveNoPositionYet(t *testing.T) 
 		WHERE state = 'pending' AND created_at BETWEEN UTC_TIMESTAMP(6) - INTERVAL 10 MINUTE AND UTC_TIMESTAMP(6)`).Scan(&got))
 	if want := "bus:new,bus:unread,erp:new,erp:parked,erp:unread"; got != want {
 		t.Errorf("the view has %s, want %s", got, want)
-	}
-	if extent, err := mysql.NewAdmin(db, log).Extent(t.Context(), store.Everything()[0]); extent != (store.Range{From: 1, To: 6}) {
-		t.Errorf("the extent is %v, %v; want all five events", extent, err)
 	}
 }

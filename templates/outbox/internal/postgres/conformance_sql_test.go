@@ -30,7 +30,7 @@ func TestStoreConformsOnDatabaseSQL(t *testing.T) {
 			t.Parallel()
 			dsn := pgtest.NewDSN(t)
 			harness := storetest.Harness{
-				Holes: true, ConcurrentWriters: true, TwoPhase: true, Brief: v.daily,
+				Holes: true, NamesWriters: true, ConcurrentWriters: true, TwoPhase: true, Brief: v.daily,
 				Open: func(t *testing.T) storetest.Database { return v.database(t, dsn) },
 			}
 			storetest.RunLog(t, harness)

@@ -32,7 +32,7 @@ func TestStoreConforms(t *testing.T) {
 	} {
 		t.Run(v.name, func(t *testing.T) {
 			harness := storetest.Harness{
-				Holes: true, ConcurrentWriters: true, TwoPhase: true, Brief: v.mode != pgx.QueryExecModeCacheStatement,
+				Holes: true, NamesWriters: true, ConcurrentWriters: true, TwoPhase: true, Brief: v.mode != pgx.QueryExecModeCacheStatement,
 				Open: func(t *testing.T) storetest.Database { return v.database(t, v.migratedSchema(t, dsn)) },
 			}
 			storetest.RunLog(t, harness)

@@ -123,7 +123,7 @@ func (l Log) Writers(ctx context.Context) (store.Writers, error) {
 }
 
 // Probe implements [store.Prober].
-func (l Log) Probe(ctx context.Context, last store.Mark) (store.Mark, error) {
+func (l Log) Probe(ctx context.Context, last store.Mark, _ store.Set) (store.Mark, error) {
 	settled := ""
 	if last.Open == "" {
 		settled = last.Head

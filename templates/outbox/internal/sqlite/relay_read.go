@@ -84,7 +84,7 @@ func isRouted(routes, destination string) bool {
 }
 
 // Probe implements [store.Prober]. With one writer, whatever commits is at the end of the log.
-func (l Log) Probe(ctx context.Context, _ store.Mark) (store.Mark, error) {
+func (l Log) Probe(ctx context.Context, _ store.Mark, _ store.Set) (store.Mark, error) {
 	head, err := query.New(l.db).Probe(ctx)
 	return store.Mark{Head: head}, err
 }

@@ -197,7 +197,7 @@ func explain(t *testing.T, db *sql.DB, query string) (steps []string) {
 func TestAProbeChangesOnlyWithTheLog(t *testing.T) {
 	db := migrated(t, newFile(t))
 	probe := func() store.Mark {
-		mark, err := NewLog(db).Probe(t.Context(), store.Mark{})
+		mark, err := NewLog(db).Probe(t.Context(), store.Mark{}, nil)
 		testserver.Check(t, err)
 		return mark
 	}

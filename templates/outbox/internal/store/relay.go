@@ -48,8 +48,9 @@ type Log interface {
 type Prober interface {
 	// Probe returns last, unless a Read begun now could find more than one that was
 	// begun after last was returned. It never returns the zero Mark. If last has a
-	// Head and no Open, it may overlook writers that have begun since.
-	Probe(ctx context.Context, last Mark) (Mark, error)
+	// Head and no Open, it may overlook writers that have begun since. unread is
+	// the set that the Read would be given.
+	Probe(ctx context.Context, last Mark, unread Set) (Mark, error)
 }
 
 // A Mark stands for a state of the log.
@@ -157,6 +158,8 @@ type ReadRequest struct {
 	Lanes       Lanes
 	Todo        Set
 	Witnesses   []Witness // to be confirmed
+	// Decided is the position below which all that [Log.Writers] has named have ended.
+	Decided int64
 	Limit
 }
 
@@ -167,6 +170,28 @@ type Page struct {
 	Cut bool
 	// Confirmed has those of the request's witnesses that still exist.
 	Confirmed []Witness
+	// InDoubt, unless it is zero, is the first position below the request's Decided
+	// that may yet commit, since its writer is one that [Log.Writers] cannot see.
+	InDoubt int64
+}
+
+// Seen is the positions of the rows.
+func (p Page) Seen() (seen Set) {
+	for i := range p.Rows {
+		seen = seen.extend(Range{p.Rows[i].Position, p.Rows[i].Position + 1})
+	}
+	return seen
+}
+
+// Vacant is the positions where no unread row can appear, given the request's Decided.
+func (p Page) Vacant(decided int64) Set {
+	if p.InDoubt > 0 {
+		decided = min(decided, p.InDoubt)
+	}
+	if p.Cut && len(p.Rows) > 0 {
+		decided = min(decided, p.Rows[len(p.Rows)-1].Position)
+	}
+	return Below(decided).Minus(p.Seen())
 }
 
 // Row is one row of the log. Unless it is routed to the request's destination
@@ -180,6 +205,7 @@ type Row struct {
 // Writers is the evidence that decides a hole in the log.
 type Writers struct {
 	// Open names the transactions that have drawn a position and not yet ended.
+	// Several may share a name, and there may be names to spare.
 	Open []string
 	// Prepared means that one of them is prepared, and so has lost its name.
 	Prepared bool

@@ -179,7 +179,7 @@ func backlogIsCountedUpToALimit(s *suite) {
 	must(s.Log.Prune(s.Context(), time.Hour, 0))(s)
 	equal(s, "pruned through", must(s.Admin.Survey(s.Context()))(s).PrunedThrough, lastToGo.CreatedAt)
 
-	if s.Holes {
+	if s.NamesWriters {
 		tx := s.open(newEvents("z1")...)
 		equal(s, "open writers", len(must(s.Admin.OpenWriters(s.Context()))(s)), 1)
 		if preparer, ok := tx.(Preparer); ok && s.TwoPhase {

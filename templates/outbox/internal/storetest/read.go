@@ -45,7 +45,7 @@ func eventsAreReadAsTheyWereAppended(s *suite) {
 		equal(s, "Routed", row.Routed, true)
 		s.sameEvent(row.Event, events[i], since)
 	}
-	equal(s, "writers", len(s.writers().Open), 0)
+	s.narrow(s.writers().Open, 0)
 }
 
 func onlyCommittedEventsAreRead(s *suite) {
@@ -160,8 +160,28 @@ func (s *suite) writers() store.Writers {
 	return writers
 }
 
+// narrow lists the writers until only so many of the suspects have been in every list.
+func (s *suite) narrow(suspects []string, to int) []string {
+	s.Helper()
+	for deadline := time.Now().Add(time.Minute); len(suspects) > to && time.Now().Before(deadline); {
+		open := s.writers().Open
+		suspects = slices.DeleteFunc(suspects, func(name string) bool { return !slices.Contains(open, name) })
+	}
+	equal(s, "suspects", len(suspects), to)
+	return suspects
+}
+
 func writerIsListedUntilItEnds(s *suite) {
 	s.need(s.Holes, "holes")
+	tx := s.open(newEvents("a1")...)
+	suspects := s.narrow(s.writers().Open, 1)
+	equal(s, "the one who is always listed", s.narrow(s.writers().Open, 1), suspects)
+	check(s, tx.Rollback(s.Context()))
+	s.narrow(suspects, 0)
+}
+
+func eachWriterHasItsOwnName(s *suite) {
+	s.need(s.NamesWriters, "a name for each writer")
 	s.open() // draws no position
 	first := s.open(newEvents("a1")...)
 	names := s.writers().Open

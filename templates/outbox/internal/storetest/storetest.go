@@ -24,6 +24,8 @@ type Harness struct {
 	// Holes means that positions are drawn before the commit. Otherwise they must
 	// be consecutive, and no writer is ever listed.
 	Holes bool
+	// NamesWriters means that each writer is listed under a name of its own, and nobody else is.
+	NamesWriters bool
 	// TwoPhase means that transactions are [Preparer]s.
 	TwoPhase bool
 	// Brief runs only enough cases to use every statement, for a second run of one
@@ -68,7 +70,7 @@ func RunLog(t *testing.T, h Harness) {
 		cases = append(cases,
 			onlyCommittedEventsAreRead, largeAppendKeepsItsOrder, otherRoutesAndLanesShowOnlyTheirIDs,
 			pageEndsWithTheRowThatReachesALimit, witnessNeedsItsPositionAndID, lateCommitIsReadAndNothingWaitsForIt,
-			writerIsListedUntilItEnds, preparedWriterIsReported, readerNeverSeesALaterCommitFirst,
+			writerIsListedUntilItEnds, eachWriterHasItsOwnName, preparedWriterIsReported, readerNeverSeesALaterCommitFirst,
 			liveLeaseIsNotTaken, expiredLeaseIsTakenWithDoubt, heartbeatRenewsOnlyItsOwnVersion, racingRelaysShareNoLane,
 			fencedCheckpointStoresNothing, destinationsAreIndependent,
 			parkingAMissingEventIsFenced, deadRowHoldsItsKeyOrLetsItGo, rowCanBeParkedAndSettledAtOnce,

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	emittedTable    = `outbox_emitted`
+	eventsTable     = `outbox_events`
 	beatsPerTimeout = 5
 	// eventsAhead is few, since each may be as large as a row.
 	eventsAhead = 64
@@ -96,7 +96,7 @@ func (w *Waker) emits(event *replication.BinlogEvent) bool {
 	switch event := event.Event.(type) {
 	case *replication.RowsEvent:
 		return event.Type() == replication.EnumRowsEventTypeInsert &&
-			strings.EqualFold(string(event.Table.Table), emittedTable) && strings.EqualFold(string(event.Table.Schema), w.database)
+			strings.EqualFold(string(event.Table.Table), eventsTable) && strings.EqualFold(string(event.Table.Schema), w.database)
 	case *replication.TransactionPayloadEvent: // a compressed transaction
 		return slices.ContainsFunc(event.Events, w.emits)
 	}

@@ -1,26 +1,10 @@
--- The log. Positions are consecutive, and become visible in order.
-CREATE TABLE IF NOT EXISTS outbox_events (
-    position   bigint NOT NULL PRIMARY KEY,
-    key_hash   bigint NOT NULL,
-    created_at bigint NOT NULL,
-    size       int NOT NULL,
-    routes     varbinary(12800) NOT NULL,
-    id         varbinary(128) NOT NULL,
-    type       varbinary(1024) NOT NULL,
-    aggregate  varbinary(512) NOT NULL,
-    event_key  varbinary(1024) NOT NULL,
-    headers    longblob,
-    payload    longblob NOT NULL
-) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
-
--- The last position given out, and the time of the newest event pruned. Whoever
--- moves or prunes events locks that row first.
+-- The time of the newest event pruned. Whoever prunes locks that row first.
 CREATE TABLE IF NOT EXISTS outbox_marks (
     name varbinary(16) NOT NULL PRIMARY KEY,
     mark bigint NOT NULL
 ) ENGINE = InnoDB;
 
-INSERT IGNORE INTO outbox_marks (name, mark) VALUES ('position', 0), ('pruned', 0);
+INSERT IGNORE INTO outbox_marks (name, mark) VALUES ('pruned', 0);
 
 -- The relays that are alive, so that they can share the lanes out evenly.
 CREATE TABLE IF NOT EXISTS outbox_relays (
@@ -138,13 +122,6 @@ FROM (
                 WHEN p.next_attempt_at = 0 THEN 'held' ELSE 'pending' END AS state,
            p.id, p.type, p.event_key, p.created_at, p.tries, p.next_attempt_at, p.last_error, p.payload
     FROM outbox_parked p
-    UNION ALL
-    SELECT SUBSTRING_INDEX(SUBSTRING_INDEX(m.routes, ',', n.place), ',', -1),
-           'pending', m.id, m.type, m.event_key, m.created_at, 0, 0, '', m.payload
-    FROM outbox_emitted m
-    JOIN (WITH RECURSIVE places AS (SELECT 1 AS place UNION ALL SELECT place + 1 FROM places WHERE place < 200)
-          SELECT place FROM places) n
-      ON m.routes <> '' AND n.place <= 1 + LENGTH(m.routes) - LENGTH(REPLACE(m.routes, ',', ''))
     UNION ALL
     SELECT SUBSTRING_INDEX(SUBSTRING_INDEX(e.routes, ',', n.place), ',', -1),
            'pending', e.id, e.type, e.event_key, e.created_at, 0, 0, '', e.payload

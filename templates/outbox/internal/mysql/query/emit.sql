@@ -1,3 +1,10 @@
+-- name: AppendFirstEvent :exec
+-- The values come before the position, so the gate is held when that is drawn.
+INSERT INTO outbox_events (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, (
+    SELECT UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)) FROM outbox_gates g
+    WHERE g.gate = UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 LOCK IN SHARE MODE));
+
 -- name: AppendEvent :execrows
-INSERT INTO outbox_emitted (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
+INSERT INTO outbox_events (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)));

@@ -8,7 +8,7 @@ import (
 )
 
 const appendEvent = `-- name: AppendEvent :execrows
-INSERT INTO outbox_emitted (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
+INSERT INTO outbox_events (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)))
 `
 
@@ -40,4 +40,39 @@ func (q *Queries) AppendEvent(ctx context.Context, arg AppendEventParams) (int64
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+const appendFirstEvent = `-- name: AppendFirstEvent :exec
+INSERT INTO outbox_events (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, (
+    SELECT UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)) FROM outbox_gates g
+    WHERE g.gate = UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 LOCK IN SHARE MODE))
+`
+
+type AppendFirstEventParams struct {
+	KeyHash   int64
+	Size      int
+	Routes    string
+	ID        string
+	Type      string
+	Aggregate string
+	Key       string
+	Headers   []byte
+	Payload   []byte
+}
+
+// The values come before the position, so the gate is held when that is drawn.
+func (q *Queries) AppendFirstEvent(ctx context.Context, arg AppendFirstEventParams) error {
+	_, err := q.db.ExecContext(ctx, appendFirstEvent,
+		arg.KeyHash,
+		arg.Size,
+		arg.Routes,
+		arg.ID,
+		arg.Type,
+		arg.Aggregate,
+		arg.Key,
+		arg.Headers,
+		arg.Payload,
+	)
+	return err
 }

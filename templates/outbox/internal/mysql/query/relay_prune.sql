@@ -16,9 +16,13 @@ SELECT e.position, e.created_at, e.routes FROM outbox_events e
 WHERE e.position > sqlc.arg(after) AND e.position < sqlc.arg(horizon)
 ORDER BY e.position LIMIT ?;
 
--- name: DeleteEvents :execrows
+-- name: DeleteEvent :execrows
+-- A range would also lock the row after it, which may be an open transaction's.
 DELETE e FROM outbox_events e FORCE INDEX (PRIMARY)
-WHERE e.position >= sqlc.arg(start) AND e.position < sqlc.arg(stop) AND e.size >= 0;
+WHERE e.position = ? AND e.size >= 0;
+
+-- name: MarkPruned :exec
+UPDATE outbox_marks SET mark = GREATEST(mark, CAST(sqlc.arg(mark) AS SIGNED)) WHERE name = 'pruned';
 
 -- name: PruneRelays :exec
 DELETE FROM outbox_relays WHERE alive_until < ?;

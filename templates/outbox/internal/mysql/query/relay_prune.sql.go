@@ -7,22 +7,27 @@ import (
 	"context"
 )
 
-const deleteEvents = `-- name: DeleteEvents :execrows
+const deleteEvent = `-- name: DeleteEvent :execrows
 DELETE e FROM outbox_events e FORCE INDEX (PRIMARY)
-WHERE e.position >= ? AND e.position < ? AND e.size >= 0
+WHERE e.position = ? AND e.size >= 0
 `
 
-type DeleteEventsParams struct {
-	Start int64
-	Stop  int64
-}
-
-func (q *Queries) DeleteEvents(ctx context.Context, arg DeleteEventsParams) (int64, error) {
-	result, err := q.db.ExecContext(ctx, deleteEvents, arg.Start, arg.Stop)
+// A range would also lock the row after it, which may be an open transaction's.
+func (q *Queries) DeleteEvent(ctx context.Context, position int64) (int64, error) {
+	result, err := q.db.ExecContext(ctx, deleteEvent, position)
 	if err != nil {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+const markPruned = `-- name: MarkPruned :exec
+UPDATE outbox_marks SET mark = GREATEST(mark, CAST(? AS SIGNED)) WHERE name = 'pruned'
+`
+
+func (q *Queries) MarkPruned(ctx context.Context, mark int64) error {
+	_, err := q.db.ExecContext(ctx, markPruned, mark)
+	return err
 }
 
 const pruneCandidates = `-- name: PruneCandidates :many

@@ -17,6 +17,21 @@ LIMIT ?;
 SELECT e.position, e.payload FROM outbox_events e
 WHERE e.position = ?;
 
--- name: Probe :one
-SELECT CAST(COALESCE((SELECT MAX(e.position) FROM outbox_events e), 0) AS SIGNED) AS log_end,
-       EXISTS (SELECT 1 FROM outbox_emitted m) AS emitted;
+-- name: FirstPosition :many
+SELECT e.position FROM outbox_events e FORCE INDEX (PRIMARY)
+WHERE e.position >= sqlc.arg(start) AND e.position < sqlc.arg(stop)
+ORDER BY e.position
+LIMIT 1;
+
+-- name: LogEnd :one
+SELECT CAST(COALESCE(MAX(e.position), 0) AS SIGNED) AS position FROM outbox_events e;
+
+-- name: FreeGates :many
+-- The gates that no transaction holds. Its locks end with the statement, and it keeps
+-- clear of the gates around the present one, so that no Emit runs into them.
+SELECT g.gate
+FROM (SELECT CAST(UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 AS SIGNED) AS gate) present
+JOIN outbox_gates g FORCE INDEX (PRIMARY)
+  ON g.gate BETWEEN present.gate + 3 AND present.gate + 246 OR g.gate BETWEEN present.gate - 247 AND present.gate - 4
+WHERE g.used
+FOR UPDATE SKIP LOCKED;

@@ -45,21 +45,84 @@ func (q *Queries) FindWitness(ctx context.Context, arg FindWitnessParams) ([]Fin
 	return items, nil
 }
 
-const probe = `-- name: Probe :one
-SELECT CAST(COALESCE((SELECT MAX(e.position) FROM outbox_events e), 0) AS SIGNED) AS log_end,
-       EXISTS (SELECT 1 FROM outbox_emitted m) AS emitted
+const firstPosition = `-- name: FirstPosition :many
+SELECT e.position FROM outbox_events e FORCE INDEX (PRIMARY)
+WHERE e.position >= ? AND e.position < ?
+ORDER BY e.position
+LIMIT 1
 `
 
-type ProbeRow struct {
-	LogEnd  int64
-	Emitted bool
+type FirstPositionParams struct {
+	Start int64
+	Stop  int64
 }
 
-func (q *Queries) Probe(ctx context.Context) (ProbeRow, error) {
-	row := q.db.QueryRowContext(ctx, probe)
-	var i ProbeRow
-	err := row.Scan(&i.LogEnd, &i.Emitted)
-	return i, err
+func (q *Queries) FirstPosition(ctx context.Context, arg FirstPositionParams) ([]int64, error) {
+	rows, err := q.db.QueryContext(ctx, firstPosition, arg.Start, arg.Stop)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var position int64
+		if err := rows.Scan(&position); err != nil {
+			return nil, err
+		}
+		items = append(items, position)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const freeGates = `-- name: FreeGates :many
+SELECT g.gate
+FROM (SELECT CAST(UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 AS SIGNED) AS gate) present
+JOIN outbox_gates g FORCE INDEX (PRIMARY)
+  ON g.gate BETWEEN present.gate + 3 AND present.gate + 246 OR g.gate BETWEEN present.gate - 247 AND present.gate - 4
+WHERE g.used
+FOR UPDATE SKIP LOCKED
+`
+
+// The gates that no transaction holds. Its locks end with the statement, and it keeps
+// clear of the gates around the present one, so that no Emit runs into them.
+func (q *Queries) FreeGates(ctx context.Context) ([]int, error) {
+	rows, err := q.db.QueryContext(ctx, freeGates)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int
+	for rows.Next() {
+		var gate int
+		if err := rows.Scan(&gate); err != nil {
+			return nil, err
+		}
+		items = append(items, gate)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
+
+const logEnd = `-- name: LogEnd :one
+SELECT CAST(COALESCE(MAX(e.position), 0) AS SIGNED) AS position FROM outbox_events e
+`
+
+func (q *Queries) LogEnd(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, logEnd)
+	var position int64
+	err := row.Scan(&position)
+	return position, err
 }
 
 const readEvents = `-- name: ReadEvents :many

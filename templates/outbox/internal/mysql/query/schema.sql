@@ -11,6 +11,8 @@ SELECT CAST(UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)) AS SIGNED) AS now;
 -- name: Session :one
 SELECT VERSION() AS version,
        CAST(@@read_only AS SIGNED) AS replica,
+       CAST(@@auto_increment_increment > 1 AS SIGNED) AS clustered,
+       CAST(@@autocommit AS SIGNED) AS autocommits,
        CAST(@@character_set_client <> @@character_set_connection AS SIGNED) AS converts,
        CAST(FIND_IN_SET('EMPTY_STRING_IS_NULL', @@sql_mode) AS SIGNED) AS empty_is_null,
        CAST(@@sql_select_limit < 1000000 AS SIGNED) AS cuts_results

@@ -60,6 +60,8 @@ func (q *Queries) LockMigrations(ctx context.Context) (bool, error) {
 const session = `-- name: Session :one
 SELECT VERSION() AS version,
        CAST(@@read_only AS SIGNED) AS replica,
+       CAST(@@auto_increment_increment > 1 AS SIGNED) AS clustered,
+       CAST(@@autocommit AS SIGNED) AS autocommits,
        CAST(@@character_set_client <> @@character_set_connection AS SIGNED) AS converts,
        CAST(FIND_IN_SET('EMPTY_STRING_IS_NULL', @@sql_mode) AS SIGNED) AS empty_is_null,
        CAST(@@sql_select_limit < 1000000 AS SIGNED) AS cuts_results
@@ -69,6 +71,8 @@ LIMIT 1
 type SessionRow struct {
 	Version     []byte
 	Replica     int64
+	Clustered   int64
+	Autocommits int64
 	Converts    int64
 	EmptyIsNull int64
 	CutsResults int64
@@ -80,6 +84,8 @@ func (q *Queries) Session(ctx context.Context) (SessionRow, error) {
 	err := row.Scan(
 		&i.Version,
 		&i.Replica,
+		&i.Clustered,
+		&i.Autocommits,
 		&i.Converts,
 		&i.EmptyIsNull,
 		&i.CutsResults,
