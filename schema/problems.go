@@ -36,7 +36,7 @@ type Problem struct {
 func (p Problem) String() string { return p.Pos.String() + ": " + p.Message }
 
 // Problems is everything wrong with a file.
-type Problems []Problem //nolint:errname // it also lists warnings
+type Problems []Problem
 
 // Addf records a problem, unless there are 200 already. What a terminal would not
 // show as text becomes a space.

@@ -19,7 +19,7 @@ import (
 // and workers empty it.
 type shift struct {
 	*courier
-	ctx  context.Context //nolint:containedctx // ends the shift's own goroutines
+	ctx  context.Context // ends the shift's own goroutines
 	end  context.CancelCauseFunc
 	crew sync.WaitGroup
 

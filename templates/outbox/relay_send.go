@@ -13,7 +13,7 @@ import (
 // A sharedTimeout serves all the sends that a worker begins within a millisecond,
 // since a timer for each would cost more than a quick sink does.
 type sharedTimeout struct {
-	ctx    context.Context //nolint:containedctx // it is what is being shared
+	ctx    context.Context // it is what is being shared
 	cancel context.CancelFunc
 	stale  time.Time
 }

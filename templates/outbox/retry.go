@@ -69,5 +69,5 @@ func doubled(first time.Duration, times int, limit time.Duration) time.Duration 
 }
 
 func jittered(d time.Duration) time.Duration {
-	return time.Duration(float64(d) * (0.8 + 0.4*rand.Float64())) //nolint:gosec // spreads load; not a secret
+	return time.Duration(float64(d) * (0.8 + 0.4*rand.Float64())) // spreads load; not a secret
 }

@@ -39,7 +39,7 @@ func (h holder) Begin(ctx context.Context) (pgx.Tx, error) {
 // savepoints see just what they would see in a plain transaction.
 type holdingTx struct {
 	pgx.Tx
-	ctx context.Context //nolint:containedctx // for the methods that take none
+	ctx context.Context // for the methods that take none
 
 	held  []store.NewEvent
 	bytes int

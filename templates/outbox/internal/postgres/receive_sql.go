@@ -27,7 +27,7 @@ func (in sqlInbox) Begin(ctx context.Context) (store.InboxTx[*sql.Tx], error) {
 
 type sqlInboxTx struct {
 	store.InboxTx[pgx.Tx]
-	ctx context.Context //nolint:containedctx // the transaction lasts only as long as this does
+	ctx context.Context // the transaction lasts only as long as this does
 }
 
 // Lend hands over the pool's own transaction, so that statements prepared on the

@@ -61,7 +61,7 @@ type sqlBatch struct {
 	pgx.BatchResults // pgx adds to its interfaces between releases
 
 	conn   *sql.Conn
-	ctx    context.Context //nolint:containedctx // the methods take none
+	ctx    context.Context // the methods take none
 	queued []*pgx.QueuedQuery
 	tx     pgx.Tx
 	err    error

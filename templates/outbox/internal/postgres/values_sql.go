@@ -43,7 +43,7 @@ func plainArguments(args []any) ([]any, error) {
 type sqlRows struct {
 	pgx.Rows // the methods that sqlc's queries do not call
 	rows     *sql.Rows
-	ctx      context.Context //nolint:containedctx // the query's, to explain its errors
+	ctx      context.Context // the query's, to explain its errors
 	arrays   []int           // the columns that hold one; nil before the first row
 }
 

@@ -31,7 +31,7 @@ func (p prepared) statement(ctx context.Context, text string) (statement *sql.St
 }
 
 func (p prepared) ExecContext(ctx context.Context, text string, args ...any) (sql.Result, error) {
-	statement, err := p.statement(ctx, text) //nolint:sqlclosecheck // the transaction closes it
+	statement, err := p.statement(ctx, text) // the transaction closes it
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (p prepared) ExecContext(ctx context.Context, text string, args ...any) (sq
 }
 
 func (p prepared) QueryContext(ctx context.Context, text string, args ...any) (*sql.Rows, error) {
-	statement, err := p.statement(ctx, text) //nolint:sqlclosecheck // the transaction closes it
+	statement, err := p.statement(ctx, text) // the transaction closes it
 	if err != nil {
 		return nil, err
 	}
@@ -47,7 +47,7 @@ func (p prepared) QueryContext(ctx context.Context, text string, args ...any) (*
 }
 
 func (p prepared) QueryRowContext(ctx context.Context, text string, args ...any) *sql.Row {
-	statement, err := p.statement(ctx, text) //nolint:sqlclosecheck // the transaction closes it
+	statement, err := p.statement(ctx, text) // the transaction closes it
 	if err != nil {
 		return p.Queryer.QueryRowContext(ctx, text, args...) // the only way to a Row that has the error
 	}

@@ -15,7 +15,7 @@ type Held struct {
 	Tx *sql.Tx
 
 	conn *sql.Conn
-	ctx  context.Context //nolint:containedctx // Tx lasts only as long as this does
+	ctx  context.Context // Tx lasts only as long as this does
 }
 
 // Hold begins a transaction.
