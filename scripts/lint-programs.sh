@@ -52,6 +52,7 @@ import_from() {
 for dir in examples/kafka/_services examples/monitoring/_shop/kiosk examples/monitoring/_shop examples/sqlite/_shop; do
 	cd "$root/$dir"
 	covered+=("$dir/")
+	rm -rf outbox outbox.lock # git ignores them, and old migrations would stay
 	generate
 	lint
 done

@@ -20,7 +20,11 @@ func TestDirectivesSilenceOnlyLintersThatRun(t *testing.T) {
 	enabled := slices.Concat(standard, config.Linters.Enable)
 	directive := regexp.MustCompile(`//nolint:([\w,]+)`)
 	for _, name := range files(t, ".go") {
-		for _, match := range directive.FindAllStringSubmatch(doctest.Read(t, name), -1) {
+		text := doctest.Read(t, name)
+		if strings.HasPrefix(text, "// Code generated") {
+			continue // its template is checked, and a copy that git ignores may be old
+		}
+		for _, match := range directive.FindAllStringSubmatch(text, -1) {
 			for linter := range strings.SplitSeq(match[1], ",") {
 				if !slices.Contains(enabled, linter) {
 					t.Errorf("%s silences %s, which .golangci.yml does not enable", name, linter)

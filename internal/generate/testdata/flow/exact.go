@@ -70,7 +70,6 @@ func checkExactValues(ctx context.Context, pool *pgxpool.Pool) {
 	handled := collector{got: make(chan events.Event, len(cases))}
 	receiver := must(everything.NewAuditReceiver(pool, handled, everything.ReceiverOptions{}))
 	server := httptest.NewServer(must(webhook.NewHandler(receiver, webhook.HandlerConfig{Secrets: secrets})))
-	defer server.Close()
 	to := everything.Destinations{Erp: must(webhook.NewSink(webhook.SinkConfig{URL: server.URL, Secrets: secrets})), SecondLine: everything.Elsewhere}
 	relay := must(everything.NewRelay(pool, to, everything.RelayOptions{}))
 	running, stop := context.WithCancel(ctx)
@@ -101,4 +100,5 @@ func checkExactValues(ctx context.Context, pool *pgxpool.Pool) {
 	}
 	stop()
 	check(<-stopped)
+	server.Close()
 }

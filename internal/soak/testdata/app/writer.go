@@ -38,7 +38,7 @@ type writer struct {
 type tally struct{ all, remote int }
 
 // write commits transactions whenever it is below its quota. It finishes the last one.
-func write(stop context.Context) error {
+func write(stop context.Context) error { //nolint:unparam // every role has this type
 	ctx := context.WithoutCancel(stop)
 	w := writer{db: open(part.SenderDB, 1), dice: rand.New(rand.NewPCG(part.Seed, 0)), poisons: board().Poisons}
 	for stop.Err() == nil && outbox.InTx(ctx, w.db, func(tx tx) error { return w.recall(ctx, tx) }) != nil {
