@@ -59,7 +59,8 @@ type RelayOptions struct {
 	DeleteDelivered bool
 	// ReceiverRetention is how long the receivers remember an event's id. A
 	// Retention or a retry schedule that is longer is refused, since a repeat
-	// could then take effect. The default is 30 days, as it is for receivers.
+	// could then take effect, and it stands in for a [Policy.IdempotencyWindow]
+	// that is not set. The default is 30 days, as it is for receivers.
 	ReceiverRetention time.Duration
 }
 

@@ -11,7 +11,7 @@ import (
 type Policy struct {
 	// MaxAttempts is how often an event may fail through its own fault before it
 	// is dead. A failure counts only if the destination accepts other events in
-	// the meantime, so an outage kills nothing, and an event is always tried at
+	// the meantime, so an outage spends none, and an event is always tried at
 	// least twice. The default, 84, lasts three days at the default backoff.
 	MaxAttempts int
 	// Backoff is the wait after the first failure. It doubles with each further
@@ -28,8 +28,9 @@ type Policy struct {
 	// takes the share that its lanes are of the whole. The default is no limit.
 	RateLimit float64
 	// IdempotencyWindow is how long the destination remembers an idempotency key.
-	// If it is set, an event that may have arrived longer ago than that is not
-	// sent again; it is dead, and an operator decides.
+	// An event that may have arrived longer ago than that is not sent again; it is
+	// dead, and an operator decides. The default is [RelayOptions.ReceiverRetention].
+	// If it is set, every event that a crash leaves unfinished may have arrived too.
 	IdempotencyWindow time.Duration
 	// OnDead says what a dead event does to its key. The default is [HoldKey].
 	OnDead DeadAction

@@ -12,32 +12,37 @@ import (
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/store"
 )
 
-// A sharedTimeout serves all the sends that a worker begins within a millisecond,
+// A sharedContext serves all the sends that a worker begins within a millisecond,
 // since a timer for each would cost more than a quick sink does.
-type sharedTimeout struct {
-	ctx    context.Context // it is what is being shared
-	cancel context.CancelFunc
-	stale  time.Time
+type sharedContext struct {
+	ctx      context.Context // it is what is being shared
+	cancel   context.CancelFunc
+	stale    time.Time
+	requests *requestWatch
 }
 
-func (t *sharedTimeout) begin(parent context.Context, now time.Time, limit time.Duration) context.Context {
-	if !now.Before(t.stale) {
-		t.release()
-		t.stale = now.Add(time.Millisecond)
-		t.ctx, t.cancel = context.WithDeadline(parent, t.stale.Add(limit))
+func (c *sharedContext) begin(parent context.Context, now time.Time, timeout time.Duration) context.Context {
+	// A request that an earlier send has left open must not count for this one.
+	if c.requests == nil || c.requests.unanswered.Load() != 0 {
+		c.requests, c.stale = watchRequests(parent), now
 	}
-	return t.ctx
+	if !now.Before(c.stale) {
+		c.release()
+		c.stale = now.Add(time.Millisecond)
+		c.ctx, c.cancel = context.WithDeadline(c.requests.ctx, c.stale.Add(timeout))
+	}
+	return c.ctx
 }
 
-func (t *sharedTimeout) release() {
-	if t.cancel != nil {
-		t.cancel()
+func (c *sharedContext) release() {
+	if c.cancel != nil {
+		c.cancel()
 	}
 }
 
 // send fills w.results. It runs without the lock.
 func (s *shift) send(w *worker) {
-	ctx, unanswered := s.policy.watchRequests(w.timeout.begin(s.ctx, w.since, s.policy.Timeout))
+	ctx := w.shared.begin(s.ctx, w.since, s.policy.Timeout)
 	w.results, w.messages = slices.Grow(w.results[:0], len(w.batch)), slices.Grow(w.messages[:0], len(w.batch))
 	for _, d := range w.batch {
 		m, err := s.message(d, w.now)
@@ -58,7 +63,7 @@ func (s *shift) send(w *worker) {
 	}
 	for i, err := range w.results {
 		if err != nil { // a nil pointer in an error panics only when it is read
-			w.results[i] = unanswered.mark(contain(func() error { _ = err.Error(); return err }))
+			w.results[i] = w.shared.requests.mark(contain(func() error { _ = err.Error(); return err }))
 		}
 	}
 }
@@ -77,9 +82,8 @@ func sendBatch(ctx context.Context, sink BatchSink, batch []Message) (results []
 
 // message is d as a sink sees it, or the reason why it must not be sent.
 func (c *courier) message(d *delivery, now time.Time) (Message, error) {
-	if window := c.policy.IdempotencyWindow; window > 0 && !d.ExposedAt.IsZero() && now.Sub(d.ExposedAt) > window-c.policy.Timeout {
-		return Message{}, Permanent(fmt.Errorf("not sent again: it may have arrived at %s, and the destination forgets an idempotency key after %v",
-			d.ExposedAt.UTC().Format(time.RFC3339), window))
+	if err := c.checkExposure(d.ExposedAt, now); err != nil {
+		return Message{}, err
 	}
 	m := Message{ID: d.ID, Source: c.relay.source, Type: d.Type, Key: d.Key, Time: d.CreatedAt.UTC(), Data: d.Payload}
 	if d.Headers != nil {

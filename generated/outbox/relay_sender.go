@@ -19,5 +19,5 @@ func sendAs[E any](ctx context.Context, m Message, send func(context.Context, E,
 // unknownType answers an event that a newer binary emitted. It must neither be
 // skipped nor die: it waits, with its key, for this binary to be replaced.
 func unknownType(m Message) error {
-	return RetryAfter(fmt.Errorf("this binary has no sender for %q; the event waits for an upgrade", m.Type), 0)
+	return RetryAfter(unsentError{fmt.Errorf("this binary has no sender for %q; the event waits for an upgrade", m.Type)}, 0)
 }

@@ -33,8 +33,8 @@ type worker struct {
 	messages []Message
 	results  []error
 
-	timeout sharedTimeout
-	watch   endings[[]AttemptResult] // nil unless hooks await the results
+	shared sharedContext
+	watch  endings[[]AttemptResult] // nil unless hooks await the results
 }
 
 // hire starts a worker if one more could be busy. Each new worker hires the
@@ -51,7 +51,7 @@ func (s *shift) work() {
 	if batcher, ok := s.sink.(BatchSink); ok {
 		w.batcher, w.most = batcher, max(batcher.MaxBatch(), 1)
 	}
-	defer w.timeout.release()
+	defer w.shared.release()
 	defer w.endWatch(nil) // of a send that outlived the shift
 
 	s.mu.Lock()
@@ -107,7 +107,7 @@ func (s *shift) take(w *worker, queue *[]*strand, g *gate, now time.Time) bool {
 		s.breaker.pass(g, now)
 		s.pace(now)
 		s.sending[k.hash.Lane()]++
-		if d := k.first; d.ExposedAt.IsZero() && d.CreatedAt.Before(s.doubt) {
+		if d := k.first; s.inDoubt(d) {
 			d.ExposedAt = d.CreatedAt
 		}
 		w.strands, w.batch = append(w.strands, k), append(w.batch, k.first)
