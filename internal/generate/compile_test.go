@@ -99,7 +99,9 @@ func generateShapes(t *testing.T) (dir string) {
 		project, files := render(t, name)
 		var all []byte
 		for name, content := range files {
-			all = fmt.Appendf(all, "%s\n%s", name, content)
+			if name != "doc.go" { // which is the same map of all parts in every output
+				all = fmt.Appendf(all, "%s\n%s", name, content)
+			}
 			if formatted, _ := format.Source(content); path.Ext(name) == ".go" && !bytes.Equal(formatted, content) {
 				t.Errorf("%s/%s is not as gofmt would have it", shape.name, name)
 			}
