@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/shopspring/decimal"
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // Bounds narrow a field's type. All are inclusive.

@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 
 	"github.com/outboxgen/outboxgen/internal/yamldoc"
 )

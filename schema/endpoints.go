@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 func (p *parser) destination(declared entry) *Destination {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 var keyKinds = []Kind{String, UUID, Int32, Int64, Enum, Bool, Float64, Decimal, Timestamp, Date}

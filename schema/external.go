@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // A topic has at most 249 bytes, which the prefix and the aggregate share.

@@ -3,7 +3,7 @@ package schema
 import (
 	"slices"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // Feature is an optional part of the output.

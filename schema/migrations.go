@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"path"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // MigrationFormat is the way that a migration tool wants its files.

@@ -3,7 +3,7 @@ package schema
 import (
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 )
 
 // Waiver is an entry of `waivers`: it lets one deliberate break through.
