@@ -15,7 +15,7 @@ import (
 // A sharedContext serves all the sends that a worker begins within a millisecond,
 // since a timer for each would cost more than a quick sink does.
 type sharedContext struct {
-	ctx      context.Context // it is what is being shared
+	ctx      context.Context
 	cancel   context.CancelFunc
 	stale    time.Time
 	requests *requestWatch

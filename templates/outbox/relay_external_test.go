@@ -8,6 +8,7 @@ import (
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/memstore"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/wake"
 )
 
 func TestARelayPrunesThoughEveryDestinationIsExternal(t *testing.T) {
@@ -20,6 +21,7 @@ func TestARelayPrunesThoughEveryDestinationIsExternal(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
+		relay.commits = new(wake.Signal) // a channel made in the bubble must not outlive it
 		go func() { _ = relay.Run(t.Context()) }()
 		time.Sleep(2 * time.Minute)
 		page, _ := db.Read(t.Context(), store.ReadRequest{Todo: store.Everything(), Limit: store.Limit{Rows: 10, Bytes: 1000}})
