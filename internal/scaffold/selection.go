@@ -39,7 +39,7 @@ func rules(f *schema.File) []rule {
 		{"*_pgx.go internal/postgres/emit_tx*", f.Database.Driver == schema.Pgx},
 		{"internal/sqltx/receive_lend.go", f.Database.Engine != schema.Postgres}, // which refuses a handler's COMMIT itself
 		{"emit* 0002_events.sql", emits},
-		{"./relay* " + store + "relay* " + store + "query/relay* 0003_relay.sql", relays},
+		{"./relay* " + store + "relay* " + store + "query/relay* internal/plain/relay.go 0003_relay.sql", relays},
 		{"internal/store/relay* ./stream_state.go", relays || admin},
 		{"cdc* cdc/ *_cdc.go", f.Has(schema.CDC)},
 		{"admin* admin/", admin},
@@ -51,7 +51,7 @@ func rules(f *schema.File) []rule {
 		{"receive* 0004_inbox.sql", receives},
 		{"consume* 0005_consume.sql", consumes},
 		{"consume_admin*", admin},
-		{"./results.go ./retry.go " + store + "retry.go admin_search.go", relays || consumes},
+		{"./results.go ./retry.go " + store + "retry.go admin_search.go internal/store/convert.go", relays || consumes},
 		{"internal/cloudevent/binary*", consumes},
 		{"internal/store/retry.go ./sleep.go", relays || consumes || admin},
 		{"internal/sqlite/read.go", relays || consumes && admin},

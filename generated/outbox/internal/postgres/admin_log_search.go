@@ -21,7 +21,7 @@ func (a admin) Extent(ctx context.Context, r store.Range) (store.Range, error) {
 
 func (a admin) Tally(ctx context.Context, r store.Range, before time.Time) ([]store.RouteCount, error) {
 	rows, err := search(ctx, a.plain.db, store.Search{}, (*query.Queries).TallyRoutes, query.TallyRoutesParams{Start: r.From, Stop: r.To, Before: timeOrNull(before)})
-	return convert(rows, func(row *query.TallyRoutesRow) store.RouteCount {
+	return store.Convert(rows, func(row *query.TallyRoutesRow) store.RouteCount {
 		return store.RouteCount{Routes: row.Routes, Count: int(row.Events)}
 	}), err
 }
@@ -32,7 +32,7 @@ func (a admin) SearchLog(ctx context.Context, s store.Search, r store.Range, bac
 		Destination: s.Destination, Ids: s.IDs, KeyHashes: hashesOrNull(s.KeyHashes), Key: s.Key, Aggregate: s.Aggregate, Types: s.Types,
 		Since: timeOrNull(s.Since), Until: timeOrNull(s.Until), Payload: string(s.Payload), MaxRows: int32(s.Rows), MaxBytes: int64(s.Bytes),
 	})
-	return convert(rows, func(row *query.SearchLogRow) store.Logged {
+	return store.Convert(rows, func(row *query.SearchLogRow) store.Logged {
 		return store.Logged{Position: row.Position, NewEvent: store.NewEvent{Aggregate: row.Aggregate, Routes: row.Routes, Event: store.Event{
 			ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
 			Payload: row.Payload, Headers: row.Headers, CreatedAt: row.CreatedAt,
@@ -48,7 +48,7 @@ func (a admin) SearchParked(ctx context.Context, s store.Search, states []store.
 		Destination: s.Destination, Ids: s.IDs, KeyHashes: hashesOrNull(s.KeyHashes), Key: s.Key, Aggregate: s.Aggregate, Types: s.Types,
 		Since: timeOrNull(s.Since), Until: timeOrNull(s.Until), Payload: string(s.Payload), MaxRows: int32(s.Rows), MaxBytes: int64(s.Bytes),
 	})
-	return convert(rows, func(row *query.SearchParkedRow) store.ParkedRow {
+	return store.Convert(rows, func(row *query.SearchParkedRow) store.ParkedRow {
 		return store.ParkedRow{
 			Destination: row.Destination, Aggregate: row.Aggregate, State: store.State(row.State), HoldsKey: row.HoldsKey,
 			LastError: row.LastError, NextAttemptAt: timeOrZero(row.NextAttemptAt),
@@ -66,7 +66,7 @@ func (a admin) SearchAudit(ctx context.Context, s store.Search, appliedDiscardsO
 		Destination: s.Destination, Ids: s.IDs, KeyHashes: hashesOrNull(s.KeyHashes), Key: s.Key, Aggregate: s.Aggregate, Types: s.Types,
 		Since: timeOrNull(s.Since), Until: timeOrNull(s.Until), Payload: string(s.Payload), MaxRows: int32(s.Rows), MaxBytes: int64(s.Bytes),
 	})
-	return convert(rows, func(row *query.SearchAuditRow) store.AuditRow {
+	return store.Convert(rows, func(row *query.SearchAuditRow) store.AuditRow {
 		return store.AuditRow{
 			Number: row.Number, Outcome: store.Outcome(row.Outcome), Aggregate: row.Aggregate,
 			RequestedAt: row.RequestedAt, AnsweredAt: timeOrZero(row.AnsweredAt),

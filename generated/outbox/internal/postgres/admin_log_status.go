@@ -29,14 +29,14 @@ func (a admin) Survey(ctx context.Context) (store.Survey, error) {
 		if err != nil {
 			return err
 		}
-		survey.Relays = convert(relays, func(row *query.SurveyRelaysRow) store.LivingRelay {
+		survey.Relays = store.Convert(relays, func(row *query.SurveyRelaysRow) store.LivingRelay {
 			return store.LivingRelay{
 				Destination: row.Destination, Name: row.Relay, Lanes: store.Lanes(row.Lanes),
 				Outage: row.Outage, Stream: row.Stream, Halted: row.Halted,
 			}
 		})
 		pauses, err := q.SurveyPauses(ctx)
-		survey.Pauses = convert(pauses, func(row *query.SurveyPausesRow) store.Paused { return store.Paused(*row) })
+		survey.Pauses = store.Convert(pauses, func(row *query.SurveyPausesRow) store.Paused { return store.Paused(*row) })
 		return err
 	})
 	return survey, err
@@ -63,7 +63,7 @@ func surveyCursors(ctx context.Context, q *query.Queries) ([]store.DestinationCu
 
 func (a admin) OpenWriters(ctx context.Context) ([]store.OpenWriter, error) {
 	rows, err := query.New(a.plain.db).DescribeWriters(ctx)
-	return convert(rows, func(row *query.DescribeWritersRow) store.OpenWriter {
+	return store.Convert(rows, func(row *query.DescribeWritersRow) store.OpenWriter {
 		return store.OpenWriter{Name: row.Name, Process: int(row.Pid), Description: row.Description, Since: unlessEpoch(row.Since), Remedy: row.Remedy}
 	}), err
 }

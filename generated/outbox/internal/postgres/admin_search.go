@@ -26,14 +26,6 @@ func search[P, R any](ctx context.Context, db DB, s store.Search, run func(*quer
 	return result, err
 }
 
-func convert[From, To any](rows []From, one func(From) To) []To {
-	converted := make([]To, len(rows))
-	for i, row := range rows {
-		converted[i] = one(row)
-	}
-	return converted
-}
-
 func timeOrNull(t time.Time) *time.Time {
 	if t.IsZero() {
 		return nil

@@ -16,9 +16,5 @@ func timeOrZero(t *time.Time) time.Time {
 }
 
 func hashColumn(keys []store.KeyHash) []int64 {
-	column := make([]int64, len(keys))
-	for i, key := range keys {
-		column[i] = int64(key)
-	}
-	return column
+	return store.Convert(keys, func(key store.KeyHash) int64 { return int64(key) })
 }

@@ -4,10 +4,26 @@ package store
 
 import (
 	"context"
+	"fmt"
 	"io/fs"
+	"path"
 	"slices"
 	"strings"
 )
+
+// ApplyMigrations gives run the text of each of the files, in order.
+func ApplyMigrations(migrations fs.FS, files []string, run func(ddl string) error) error {
+	for _, file := range files {
+		ddl, err := fs.ReadFile(migrations, file)
+		if err == nil {
+			err = run(string(ddl))
+		}
+		if err != nil {
+			return fmt.Errorf("%s: %w", path.Base(file), err)
+		}
+	}
+	return nil
+}
 
 // MissingMigrations lists the files in migrations/ that a database lacks, in the
 // order to apply them. A file called 0002_events.sql records itself as "events".

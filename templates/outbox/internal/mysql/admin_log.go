@@ -7,23 +7,24 @@ import (
 	"strings"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
 type admin struct {
 	store.Log
-	plain Log
+	db *sql.DB
 }
 
 // NewAdmin returns the outbox in db as an operator uses it. log says how it is pruned.
-func NewAdmin(db *sql.DB, log store.Log) store.Admin { return admin{log, NewLog(db)} }
+func NewAdmin(db *sql.DB, log store.Log) store.Admin { return admin{log, db} }
 
 func (a admin) Append(ctx context.Context, events []store.NewEvent) error {
-	return write(ctx, a.plain.db, func(t txn) error { return NewAppender(t.db).Append(ctx, events) })
+	return write(ctx, a.db, func(t txn) error { return NewAppender(t.db).Append(ctx, events) })
 }
 
 func (a admin) Request(ctx context.Context, act store.Act, rows []store.ParkedRow) (written int, err error) {
-	err = write(ctx, a.plain.db, func(t txn) (err error) {
+	err = write(ctx, a.db, func(t txn) (err error) {
 		written, err = execEach(ctx, t.db, (*query.Queries).WriteRequest, rows, func(row store.ParkedRow) query.WriteRequestParams {
 			return query.WriteRequestParams{
 				RequestedAt: t.now, Command: act.Command, Action: string(act.Action), Operator: act.Operator, Reason: act.Reason,
@@ -36,9 +37,9 @@ func (a admin) Request(ctx context.Context, act store.Act, rows []store.ParkedRo
 }
 
 func (a admin) Outcomes(ctx context.Context, command string) (counts []store.OutcomeCount, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
+	err = read(ctx, a.db, func(t txn) error {
 		rows, err := t.CountOutcomes(ctx, command)
-		counts = convert(rows, func(row query.CountOutcomesRow) store.OutcomeCount {
+		counts = store.Convert(rows, func(row query.CountOutcomesRow) store.OutcomeCount {
 			return store.OutcomeCount{Destination: row.Destination, Outcome: store.Outcome(row.Outcome), Count: int(row.Requests)}
 		})
 		return err
@@ -47,7 +48,7 @@ func (a admin) Outcomes(ctx context.Context, command string) (counts []store.Out
 }
 
 func (a admin) Record(ctx context.Context, act store.Act) error {
-	return write(ctx, a.plain.db, func(t txn) error {
+	return write(ctx, a.db, func(t txn) error {
 		err := t.RecordAct(ctx, query.RecordActParams{
 			RequestedAt: t.now, AnsweredAt: t.now, Command: act.Command, Action: string(act.Action),
 			Operator: act.Operator, Reason: act.Reason, Destination: act.Destination, Detail: act.Detail,
@@ -63,11 +64,11 @@ func (a admin) Record(ctx context.Context, act store.Act) error {
 }
 
 func (a admin) Unroute(ctx context.Context, destination string, r store.Range) (changed int, err error) {
-	err = write(ctx, a.plain.db, func(t txn) error {
+	err = write(ctx, a.db, func(t txn) error {
 		changed = 0
 		kinds, err := t.TallyRoutes(ctx, query.TallyRoutesParams{Start: r.From, Stop: r.To, UntilTime: store.End})
 		for _, kind := range kinds {
-			rest := slices.DeleteFunc(splitRoutes(kind.Routes), func(route string) bool { return route == destination })
+			rest := slices.DeleteFunc(plain.SplitRoutes(kind.Routes), func(route string) bool { return route == destination })
 			if routes := strings.Join(rest, ","); routes != kind.Routes {
 				events, err := t.Reroute(ctx, query.RerouteParams{Start: r.From, Stop: r.To, Routes: kind.Routes, NewRoutes: routes})
 				if err != nil {
@@ -83,7 +84,7 @@ func (a admin) Unroute(ctx context.Context, destination string, r store.Range) (
 
 func (a admin) Forget(ctx context.Context, destination string, limit int) (int, error) {
 	var deleted int64
-	err := write(ctx, a.plain.db, func(t txn) (err error) {
+	err := write(ctx, a.db, func(t txn) (err error) {
 		if deleted, err = t.ForgetParked(ctx, query.ForgetParkedParams{Destination: destination, Limit: int32(limit)}); err != nil || deleted > 0 {
 			return err
 		}

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
 func (a admin) Extent(ctx context.Context, r store.Range) (extent store.Range, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
+	err = read(ctx, a.db, func(t txn) error {
 		row, err := t.LogExtent(ctx, query.LogExtentParams{Start: r.From, Stop: r.To})
 		extent = store.Range{From: row.Start, To: row.Stop}
 		return err
@@ -19,10 +20,10 @@ func (a admin) Extent(ctx context.Context, r store.Range) (extent store.Range, e
 }
 
 func (a admin) Tally(ctx context.Context, r store.Range, before time.Time) (counts []store.RouteCount, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
-		rows, err := t.TallyRoutes(ctx, query.TallyRoutesParams{Start: r.From, Stop: r.To, UntilTime: upTo(before)})
-		counts = convert(rows, func(row query.TallyRoutesRow) store.RouteCount {
-			return store.RouteCount{Routes: splitRoutes(row.Routes), Count: int(row.Events)}
+	err = read(ctx, a.db, func(t txn) error {
+		rows, err := t.TallyRoutes(ctx, query.TallyRoutesParams{Start: r.From, Stop: r.To, UntilTime: plain.Until(before)})
+		counts = store.Convert(rows, func(row query.TallyRoutesRow) store.RouteCount {
+			return store.RouteCount{Routes: plain.SplitRoutes(row.Routes), Count: int(row.Events)}
 		})
 		return err
 	})
@@ -40,7 +41,7 @@ func (a admin) SearchLog(ctx context.Context, s store.Search, r store.Range, bac
 	if backwards {
 		run = searchLogBackwards
 	}
-	return search(ctx, a.plain.db, s, run, &params, func(row query.SearchLogRow) (store.Logged, *store.Event) {
+	return search(ctx, a.db, s, run, &params, func(row query.SearchLogRow) (store.Logged, *store.Event) {
 		if backwards {
 			params.Stop = row.Position
 		} else {
@@ -48,31 +49,31 @@ func (a admin) SearchLog(ctx context.Context, s store.Search, r store.Range, bac
 		}
 		event := store.Event{
 			ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-			Payload: row.Payload, Headers: row.Headers, CreatedAt: timeAt(row.CreatedAt),
+			Payload: row.Payload, Headers: row.Headers, CreatedAt: plain.TimeAt(row.CreatedAt),
 		}
-		logged := store.NewEvent{Event: event, Aggregate: row.Aggregate, Routes: splitRoutes(row.Routes)}
+		logged := store.NewEvent{Event: event, Aggregate: row.Aggregate, Routes: plain.SplitRoutes(row.Routes)}
 		return store.Logged{Position: row.Position, NewEvent: logged}, &event
 	})
 }
 
 func searchLogBackwards(q *query.Queries, ctx context.Context, params query.SearchLogParams) ([]query.SearchLogRow, error) { //nolint:revive // shaped like a method of q
 	rows, err := q.SearchLogBackwards(ctx, query.SearchLogBackwardsParams(params))
-	return convert(rows, func(row query.SearchLogBackwardsRow) query.SearchLogRow { return query.SearchLogRow(row) }), err
+	return store.Convert(rows, func(row query.SearchLogBackwardsRow) query.SearchLogRow { return query.SearchLogRow(row) }), err
 }
 
 func (a admin) SearchParked(ctx context.Context, s store.Search, states []store.State, after store.Ref) ([]store.ParkedRow, error) {
 	f := filterOf(s)
 	params := query.SearchParkedParams{
 		Destination: s.Destination, AfterKeyHash: int64(after.KeyHash), AfterSeq: after.Seq, Living: wantsLiving(states),
-		States: []byte(strings.Join(convert(states, func(state store.State) string { return string(state) }), ",")),
+		States: []byte(strings.Join(store.Convert(states, func(state store.State) string { return string(state) }), ",")),
 		AnyID:  f.anyID, IDs: s.IDs, AnyType: f.anyType, Types: s.Types, AnyKey: f.anyKey, Key: s.Key, AnyHash: f.anyHash, KeyHashes: f.hashes,
 		AnyAggregate: f.anyAggregate, Aggregate: s.Aggregate, SinceTime: f.since, UntilTime: f.until,
 	}
-	return search(ctx, a.plain.db, s, (*query.Queries).SearchParked, &params, func(r query.SearchParkedRow) (store.ParkedRow, *store.Event) {
+	return search(ctx, a.db, s, (*query.Queries).SearchParked, &params, func(r query.SearchParkedRow) (store.ParkedRow, *store.Event) {
 		params.AfterKeyHash, params.AfterSeq = r.KeyHash, r.Seq
 		row := store.ParkedRow{
 			Parked: parkedRow(query.LoadParkedRow(r)), Destination: s.Destination, Aggregate: r.Aggregate,
-			State: stateOf(r.Dead, r.Tries, r.NextAttemptAt == 0), HoldsKey: r.HoldsKey, LastError: r.LastError, NextAttemptAt: timeAt(r.NextAttemptAt),
+			State: plain.StateOf(r.Dead, r.Tries > 0, r.NextAttemptAt == 0), HoldsKey: r.HoldsKey, LastError: r.LastError, NextAttemptAt: plain.TimeAt(r.NextAttemptAt),
 		}
 		return row, &row.Event
 	})
@@ -85,17 +86,17 @@ func (a admin) SearchAudit(ctx context.Context, s store.Search, appliedDiscardsO
 		AnyID: f.anyID, IDs: s.IDs, AnyType: f.anyType, Types: s.Types, AnyKey: f.anyKey, Key: s.Key, AnyHash: f.anyHash, KeyHashes: f.hashes,
 		AnyAggregate: f.anyAggregate, Aggregate: s.Aggregate, SinceTime: f.since, UntilTime: f.until,
 	}
-	return search(ctx, a.plain.db, s, (*query.Queries).SearchAudit, &params, func(r query.SearchAuditRow) (store.AuditRow, *store.Event) {
+	return search(ctx, a.db, s, (*query.Queries).SearchAudit, &params, func(r query.SearchAuditRow) (store.AuditRow, *store.Event) {
 		params.Below = r.Number
 		row := store.AuditRow{
 			Number: r.Number, Outcome: store.Outcome(r.Outcome), Aggregate: r.Aggregate,
-			RequestedAt: timeAt(r.RequestedAt), AnsweredAt: timeAt(r.AnsweredAt),
+			RequestedAt: plain.TimeAt(r.RequestedAt), AnsweredAt: plain.TimeAt(r.AnsweredAt),
 			Act: store.Act{
 				Command: r.Command, Action: store.Action(r.Action), Operator: r.Operator, Reason: r.Reason, Destination: r.Destination, Detail: r.Detail,
 			},
 			Event: store.Event{
 				ID: r.ID, Type: r.Type, Key: r.Key, KeyHash: store.KeyHash(r.KeyHash),
-				Payload: r.Payload, Headers: r.Headers, CreatedAt: timeAt(r.CreatedAt),
+				Payload: r.Payload, Headers: r.Headers, CreatedAt: plain.TimeAt(r.CreatedAt),
 			},
 		}
 		return row, &row.Event

@@ -5,16 +5,17 @@ import (
 	"slices"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
 func (a admin) Survey(ctx context.Context) (survey store.Survey, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
+	err = read(ctx, a.db, func(t txn) error {
 		pruned, err := t.PrunedThrough(ctx)
 		if err != nil {
 			return err
 		}
-		survey.Now, survey.PrunedThrough = timeAt(t.now), timeAt(pruned)
+		survey.Now, survey.PrunedThrough = plain.TimeAt(t.now), plain.TimeAt(pruned)
 		lanes, err := t.SurveyCursors(ctx)
 		if err != nil {
 			return err
@@ -26,8 +27,8 @@ func (a admin) Survey(ctx context.Context) (survey store.Survey, err error) {
 			return err
 		}
 		pauses, err := t.SurveyPauses(ctx)
-		survey.Pauses = convert(pauses, func(row query.SurveyPausesRow) store.Paused {
-			return store.Paused{Destination: row.Destination, Operator: row.Operator, Reason: row.Reason, Since: timeAt(row.PausedAt)}
+		survey.Pauses = store.Convert(pauses, func(row query.SurveyPausesRow) store.Paused {
+			return store.Paused{Destination: row.Destination, Operator: row.Operator, Reason: row.Reason, Since: plain.TimeAt(row.PausedAt)}
 		})
 		return err
 	})
@@ -35,7 +36,7 @@ func (a admin) Survey(ctx context.Context) (survey store.Survey, err error) {
 }
 
 func surveyCursors(ctx context.Context, t txn, lanes []query.SurveyCursorsRow) (groups []store.DestinationCursor, _ error) {
-	cursors, err := loadCursors(ctx, t, convert(lanes, func(lane query.SurveyCursorsRow) query.LockFreeLaneRow { return query.LockFreeLaneRow(lane) }))
+	cursors, err := loadCursors(ctx, t, store.Convert(lanes, func(lane query.SurveyCursorsRow) query.LockFreeLaneRow { return query.LockFreeLaneRow(lane) }))
 	for i, cursor := range cursors {
 		alike := slices.IndexFunc(groups, func(g store.DestinationCursor) bool {
 			return g.Destination == lanes[i].Destination && g.Witness == cursor.Witness && g.Todo.Equal(cursor.Todo)
@@ -69,7 +70,7 @@ func surveyRelays(ctx context.Context, t txn, lanes []query.SurveyCursorsRow) (l
 func (admin) OpenWriters(context.Context) ([]store.OpenWriter, error) { return nil, nil }
 
 func (a admin) CountUnread(ctx context.Context, destination string, cursor store.Cursor, limit int) (unread store.Unread, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
+	err = read(ctx, a.db, func(t txn) error {
 		var last, oldest instant
 		for todo := range slices.Chunk(cursor.Todo, statementRows) {
 			left := int32(limit - unread.Seen)
@@ -88,27 +89,23 @@ func (a admin) CountUnread(ctx context.Context, destination string, cursor store
 				}
 			}
 		}
-		unread.LastTime, unread.Oldest = timeAt(last), timeAt(oldest)
+		unread.LastTime, unread.Oldest = plain.TimeAt(last), plain.TimeAt(oldest)
 		return nil
 	})
 	return unread, err
 }
 
 func (a admin) CountParked(ctx context.Context, destination string, limit int) (counts store.ParkedCounts, err error) {
-	err = read(ctx, a.plain.db, func(t txn) error {
+	err = read(ctx, a.db, func(t txn) error {
 		rows, err := t.OldestParked(ctx, query.OldestParkedParams{Destination: destination, Limit: int32(limit)})
 		if err != nil {
 			return err
 		}
-		if counts.Rows = len(rows); counts.Rows > 0 {
-			counts.Oldest = timeAt(rows[0].CreatedAt)
+		if len(rows) > 0 {
+			counts.Oldest = plain.TimeAt(rows[0].CreatedAt)
 		}
 		for _, row := range rows {
-			if state := stateOf(row.Dead, row.Tries, row.NextAttemptAt == 0); state == store.StateRetrying {
-				counts.Retrying++
-			} else if state == store.StateHeld {
-				counts.Held++
-			}
+			plain.Count(&counts, plain.StateOf(row.Dead, row.Tries > 0, row.NextAttemptAt == 0))
 		}
 		dead, err := t.CountDead(ctx, query.CountDeadParams{Destination: destination, Limit: int32(limit)})
 		if err != nil {

@@ -9,16 +9,17 @@ import (
 	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
 var _ store.ParkingInbox[*sql.Tx] = inbox{}
 
 func (in inbox) HeldKeys(ctx context.Context, consumer string, keys []store.KeyHash) (held []store.KeyHash, err error) {
-	hashes := convert(keys, func(key store.KeyHash) int64 { return int64(key) })
+	hashes := store.Convert(keys, func(key store.KeyHash) int64 { return int64(key) })
 	err = read(ctx, in.db, func(t txn) error {
 		first, err := firstLetters(ctx, t, consumer, hashes, 1)
-		held = convert(first, func(row query.FirstLettersRow) store.KeyHash { return store.KeyHash(row.KeyHash) })
+		held = store.Convert(first, func(row query.FirstLettersRow) store.KeyHash { return store.KeyHash(row.KeyHash) })
 		return err
 	})
 	return held, err
@@ -101,7 +102,7 @@ func (in inbox) NextTurn(ctx context.Context, consumer string, lease time.Durati
 		if _, err := t.ScheduleInboxKey(ctx, query.ScheduleInboxKeyParams{Consumer: consumer, KeyHash: due[0], DueAt: t.after(lease)}); err != nil {
 			return err
 		}
-		turn = store.Turn{KeyHash: store.KeyHash(due[0]), Now: timeAt(t.now)}
+		turn = store.Turn{KeyHash: store.KeyHash(due[0]), Now: plain.TimeAt(t.now)}
 		turn.Rows, err = dueLetters(ctx, t, consumer, due[0], limit)
 		return err
 	})
@@ -121,13 +122,13 @@ func dueLetters(ctx context.Context, t txn, consumer string, key int64, limit st
 		through.Seq, limit.Bytes = row.Seq, limit.Bytes-row.Size
 	}
 	rows, err := t.LoadLetters(ctx, through)
-	return convert(rows, func(r query.LoadLettersRow) store.ParkedLetter {
+	return store.Convert(rows, func(r query.LoadLettersRow) store.ParkedLetter {
 		return store.ParkedLetter{
 			Seq: r.Seq, LastError: r.LastError,
 			Letter: store.Letter{
 				KeyHash: store.KeyHash(key), Source: r.Source, ID: r.ID, Type: r.Type, Key: r.Key, Envelope: r.Envelope, Payload: r.Payload,
 			},
-			History: store.History{Tries: r.Tries, Attempts: r.Attempts, FailedAt: timeAt(r.FailedAt)},
+			History: store.History{Tries: r.Tries, Attempts: r.Attempts, FailedAt: plain.TimeAt(r.FailedAt)},
 		}
 	}), err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
@@ -22,7 +23,7 @@ func NewConsumerAdmin(db *sql.DB, consumer string) store.ConsumerAdmin {
 
 func (a consumerAdmin) Now(ctx context.Context) (time.Time, error) {
 	now, err := query.New(a.db).Clock(ctx)
-	return timeAt(now), err
+	return plain.TimeAt(now), err
 }
 
 func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (counts store.ParkedCounts, err error) {
@@ -31,14 +32,10 @@ func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (co
 		if len(rows) == 0 {
 			return err
 		}
-		counts = store.ParkedCounts{Rows: len(rows), Oldest: timeAt(rows[0].ParkedAt)}
+		counts = store.ParkedCounts{Oldest: plain.TimeAt(rows[0].ParkedAt)}
 		behind := make(map[int64]bool)
 		for _, row := range rows {
-			if state := stateOf(row.Dead, row.Tries, behind[row.KeyHash]); state == store.StateRetrying {
-				counts.Retrying++
-			} else if state == store.StateHeld {
-				counts.Held++
-			}
+			plain.Count(&counts, plain.StateOf(row.Dead, row.Tries > 0, behind[row.KeyHash]))
 			behind[row.KeyHash] = true
 		}
 		dead, err := t.CountDeadLetters(ctx, query.CountDeadLettersParams{Consumer: a.consumer, Limit: int32(limit)})
@@ -59,22 +56,22 @@ func (a consumerAdmin) SearchParked(ctx context.Context, s store.Search, states 
 	return search(ctx, a.db, s, (*query.Queries).SearchLetters, &params, func(r query.SearchLettersRow) (store.ParkedRow, *store.Event) {
 		params.AfterKeyHash, params.AfterSeq = r.KeyHash, r.Seq
 		row := store.ParkedRow{
-			Destination: s.Destination, Aggregate: r.Source, State: stateOf(r.Dead, r.Tries, r.Behind),
+			Destination: s.Destination, Aggregate: r.Source, State: plain.StateOf(r.Dead, r.Tries > 0, r.Behind),
 			HoldsKey: len(r.Envelope) > 0, LastError: r.LastError,
 			Parked: store.Parked{
 				Seq: r.Seq,
 				Event: store.Event{
 					ID: r.ID, Type: r.Type, Key: r.Key, KeyHash: store.KeyHash(r.KeyHash),
-					Payload: r.Payload, Headers: r.Headers, CreatedAt: timeAt(r.ParkedAt),
+					Payload: r.Payload, Headers: r.Headers, CreatedAt: plain.TimeAt(r.ParkedAt),
 				},
-				History: store.History{Tries: r.Tries, Attempts: r.Attempts, FailedAt: timeAt(r.FailedAt)},
+				History: store.History{Tries: r.Tries, Attempts: r.Attempts, FailedAt: plain.TimeAt(r.FailedAt)},
 			},
 		}
 		if !slices.Contains(states, row.State) {
 			return row, nil
 		}
 		if row.State == store.StateRetrying || row.State == store.StatePending {
-			row.NextAttemptAt = timeAt(r.NextAttemptAt)
+			row.NextAttemptAt = plain.TimeAt(r.NextAttemptAt)
 		}
 		return row, &row.Event
 	})
@@ -90,11 +87,11 @@ func (a consumerAdmin) SearchAudit(ctx context.Context, s store.Search, discards
 	return search(ctx, a.db, s, (*query.Queries).SearchInboxAudit, &params, func(r query.SearchInboxAuditRow) (store.AuditRow, *store.Event) {
 		params.Below = r.Number
 		row := store.AuditRow{
-			Number: r.Number, Outcome: store.Applied, Aggregate: r.Source, RequestedAt: timeAt(r.ActedAt), AnsweredAt: timeAt(r.ActedAt),
+			Number: r.Number, Outcome: store.Applied, Aggregate: r.Source, RequestedAt: plain.TimeAt(r.ActedAt), AnsweredAt: plain.TimeAt(r.ActedAt),
 			Act: store.Act{Action: store.Action(r.Action), Operator: r.Operator, Reason: r.Reason, Destination: s.Destination, Detail: r.LastError},
 			Event: store.Event{
 				ID: r.ID, Type: r.Type, Key: r.Key, KeyHash: store.KeyHash(r.KeyHash),
-				Payload: r.Payload, Headers: r.Headers, CreatedAt: timeAt(r.ParkedAt),
+				Payload: r.Payload, Headers: r.Headers, CreatedAt: plain.TimeAt(r.ParkedAt),
 			},
 		}
 		return row, &row.Event
@@ -102,7 +99,7 @@ func (a consumerAdmin) SearchAudit(ctx context.Context, s store.Search, discards
 }
 
 func (a consumerAdmin) Apply(ctx context.Context, act store.Act, rows []store.ParkedRow) (applied int, err error) {
-	keys := convert(rows, func(row store.ParkedRow) int64 { return int64(row.KeyHash) })
+	keys := store.Convert(rows, func(row store.ParkedRow) int64 { return int64(row.KeyHash) })
 	err = changeKeys(ctx, a.db, a.consumer, keys, func(t txn) error {
 		locked, err := queryEach(ctx, t.db, (*query.Queries).LockLetter, rows, func(row store.ParkedRow) query.LockLetterParams {
 			return query.LockLetterParams{Consumer: a.consumer, KeyHash: int64(row.KeyHash), Seq: row.Seq}

@@ -6,7 +6,6 @@ import (
 	"embed"
 	"errors"
 	"fmt"
-	"path"
 	"strings"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
@@ -45,17 +44,10 @@ func migrate(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	for _, file := range missing {
-		ddl, err := migrations.ReadFile(file)
-		if err != nil {
-			return err
-		}
+	return store.ApplyMigrations(migrations, missing, func(ddl string) error {
 		// A connection takes one statement at a time, unless it has multiStatements.
-		if err := execAll(ctx, conn, strings.Split(strings.TrimSpace(string(ddl)), ";\n")...); err != nil {
-			return fmt.Errorf("%s: %w", path.Base(file), err)
-		}
-	}
-	return nil
+		return execAll(ctx, conn, strings.Split(strings.TrimSpace(ddl), ";\n")...)
+	})
 }
 
 // inspect checks the session, and lists the migrations that db lacks.

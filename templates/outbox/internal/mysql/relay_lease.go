@@ -7,13 +7,14 @@ import (
 	"slices"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
 // Heartbeat implements [store.Log].
 func (l Log) Heartbeat(ctx context.Context, lease store.Lease) (roster store.Roster, err error) {
 	err = write(ctx, l.db, func(t txn) (err error) {
-		roster = store.Roster{Now: timeAt(t.now)}
+		roster = store.Roster{Now: plain.TimeAt(t.now)}
 		if roster.Paused, err = t.IsPaused(ctx, lease.Destination); err != nil {
 			return err
 		}
@@ -111,11 +112,11 @@ func loadCursors(ctx context.Context, t txn, lanes []query.LockFreeLaneRow) ([]s
 				return nil, err
 			}
 			if sets[id] = store.Everything(); len(spans) > 0 {
-				sets[id] = convert(spans, func(span query.LoadTodoRow) store.Range { return store.Range{From: span.Start, To: span.Stop} })
+				sets[id] = store.Convert(spans, func(span query.LoadTodoRow) store.Range { return store.Range{From: span.Start, To: span.Stop} })
 			}
 		}
 		cursors[i] = store.Cursor{
-			Lanes: 1 << lane.Lane, Todo: sets[id], Doubt: timeAt(lane.Doubt),
+			Lanes: 1 << lane.Lane, Todo: sets[id], Doubt: plain.TimeAt(lane.Doubt),
 			Witness: store.Witness{Position: lane.WitnessPosition, ID: lane.WitnessID},
 		}
 	}
@@ -144,7 +145,7 @@ func saveCursor(ctx context.Context, t txn, lease store.Lease, cursor store.Curs
 	id := 1 + rand.Int64N(math.MaxInt64)
 	saved, err := t.SaveCursor(ctx, query.SaveCursorParams{
 		Destination: lease.Destination, Owner: lease.Relay, Version: lease.Version, Lanes: int64(cursor.Lanes), Released: int64(release),
-		TodoID: id, WitnessPosition: cursor.Witness.Position, WitnessID: cursor.Witness.ID, Doubt: instantOf(cursor.Doubt),
+		TodoID: id, WitnessPosition: cursor.Witness.Position, WitnessID: cursor.Witness.ID, Doubt: plain.InstantOf(cursor.Doubt),
 	})
 	if err != nil {
 		return err

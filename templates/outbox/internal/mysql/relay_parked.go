@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
@@ -49,7 +50,7 @@ func fail(ctx context.Context, t txn, destination string, failures []store.Failu
 	affected, err := execEach(ctx, t.db, (*query.Queries).FailParked, failures, func(f store.Failure) query.FailParkedParams {
 		row := query.FailParkedParams{
 			Destination: destination, KeyHash: int64(f.KeyHash), Seq: f.Seq, Tries: f.Tries, Attempts: f.Attempts, LastError: f.Error,
-			Dead: f.Dead, HoldsKey: f.HoldsKey, FailedAt: t.now, ExposedAt: instantOf(f.ExposedAt),
+			Dead: f.Dead, HoldsKey: f.HoldsKey, FailedAt: t.now, ExposedAt: plain.InstantOf(f.ExposedAt),
 		}
 		if !f.Dead {
 			row.NextAttemptAt = t.after(f.Delay)
@@ -120,7 +121,7 @@ func (l Log) Due(ctx context.Context, request store.DueRequest) (due store.Due, 
 			due.Wait = time.Duration(waiting[served].NextAttemptAt-t.now) * time.Microsecond
 		}
 		rows, err := queryEach(ctx, t.db, (*query.Queries).LoadParked, picked, itself)
-		due.Rows = convert(rows, parkedRow)
+		due.Rows = store.Convert(rows, parkedRow)
 		return err
 	})
 	slices.SortFunc(due.Rows, func(a, b store.Parked) int { return cmp.Compare(a.Seq, b.Seq) })
@@ -161,8 +162,8 @@ func parkedRow(row query.LoadParkedRow) store.Parked {
 		Seq: row.Seq,
 		Event: store.Event{
 			ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-			Payload: row.Payload, Headers: row.Headers, CreatedAt: timeAt(row.CreatedAt),
+			Payload: row.Payload, Headers: row.Headers, CreatedAt: plain.TimeAt(row.CreatedAt),
 		},
-		History: store.History{Tries: row.Tries, Attempts: row.Attempts, FailedAt: timeAt(row.FailedAt), ExposedAt: timeAt(row.ExposedAt)},
+		History: store.History{Tries: row.Tries, Attempts: row.Attempts, FailedAt: plain.TimeAt(row.FailedAt), ExposedAt: plain.TimeAt(row.ExposedAt)},
 	}
 }

@@ -2,10 +2,10 @@ package mysql
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
@@ -39,24 +39,9 @@ func deleteBatch(ctx context.Context, t txn, before instant, after int64) (next 
 	if err != nil {
 		return 0, err
 	}
-	var (
-		finished []int64
-		newest   instant
-	)
-	for _, row := range rows {
-		if row.CreatedAt >= before {
-			continue
-		}
-		if len(rows) == pruneBatchRows {
-			next = rows[len(rows)-1].Position
-		}
-		// An event with a route that has no cursor yet is unfinished.
-		if !slices.ContainsFunc(splitRoutes(row.Routes), func(route string) bool { return !served[route] }) {
-			finished, newest = append(finished, row.Position), max(newest, row.CreatedAt)
-		}
-	}
-	if _, err := execEach(ctx, t.db, (*query.Queries).DeleteEvent, finished, itself); err != nil {
+	sweep := plain.Expired(rows, len(rows) == pruneBatchRows, before, served)
+	if _, err := execEach(ctx, t.db, (*query.Queries).DeleteEvent, sweep.Positions, itself); err != nil {
 		return 0, err
 	}
-	return next, t.MarkPruned(ctx, newest)
+	return sweep.Next, t.MarkPruned(ctx, sweep.Newest)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
@@ -42,7 +43,7 @@ func readPage(ctx context.Context, t txn, request store.ReadRequest) (page store
 			if routed {
 				event = store.Event{
 					ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: key,
-					Payload: row.Payload, Headers: row.Headers, CreatedAt: timeAt(row.CreatedAt),
+					Payload: row.Payload, Headers: row.Headers, CreatedAt: plain.TimeAt(row.CreatedAt),
 				}
 				if bytes += row.Size; len(row.Payload) == 0 {
 					large = append(large, len(page.Rows))

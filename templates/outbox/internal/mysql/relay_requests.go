@@ -52,7 +52,7 @@ func revive(ctx context.Context, t txn, destination string, revivals []store.Rev
 	}); err != nil {
 		return err
 	}
-	return finish(ctx, t, destination, convert(moving, func(r store.Revival) store.Ref { return r.Ref }))
+	return finish(ctx, t, destination, store.Convert(moving, func(r store.Revival) store.Ref { return r.Ref }))
 }
 
 func answer(ctx context.Context, t txn, answers []store.Answer) error {

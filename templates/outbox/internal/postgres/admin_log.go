@@ -45,7 +45,7 @@ func (a admin) Request(ctx context.Context, act store.Act, rows []store.ParkedRo
 
 func (a admin) Outcomes(ctx context.Context, command string) ([]store.OutcomeCount, error) {
 	rows, err := ask(ctx, a, (*query.Queries).CountOutcomes, command)
-	return convert(rows, func(row *query.CountOutcomesRow) store.OutcomeCount {
+	return store.Convert(rows, func(row *query.CountOutcomesRow) store.OutcomeCount {
 		return store.OutcomeCount{Destination: row.Destination, Outcome: store.Outcome(row.Outcome), Count: int(row.Requests)}
 	}), err
 }

@@ -23,11 +23,7 @@ SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synch
 
 func (in inbox) HeldKeys(ctx context.Context, consumer string, keys []store.KeyHash) ([]store.KeyHash, error) {
 	rows, err := query.New(in.db).HeldInboxKeys(ctx, query.HeldInboxKeysParams{Consumer: consumer, KeyHashes: hashColumn(keys)})
-	held := make([]store.KeyHash, len(rows))
-	for i, key := range rows {
-		held[i] = store.KeyHash(key)
-	}
-	return held, err
+	return store.Convert(rows, func(key int64) store.KeyHash { return store.KeyHash(key) }), err
 }
 
 func (in inbox) Park(ctx context.Context, consumer string, letters []store.NewLetter) error {

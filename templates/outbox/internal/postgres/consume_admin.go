@@ -35,11 +35,11 @@ func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (st
 func (a consumerAdmin) SearchParked(ctx context.Context, s store.Search, states []store.State, after store.Ref) ([]store.ParkedRow, error) {
 	rows, err := search(ctx, a.db, s, (*query.Queries).SearchLetters, query.SearchLettersParams{
 		Consumer: a.consumer, AfterKeyHash: int64(after.KeyHash), AfterSeq: after.Seq,
-		States: convert(states, func(state store.State) string { return string(state) }),
+		States: store.Convert(states, func(state store.State) string { return string(state) }),
 		Ids:    s.IDs, Key: s.Key, Source: s.Aggregate, Types: s.Types,
 		Since: timeOrNull(s.Since), Until: timeOrNull(s.Until), Payload: string(s.Payload), MaxRows: int32(s.Rows), MaxBytes: int64(s.Bytes),
 	})
-	return convert(rows, func(r *query.SearchLettersRow) store.ParkedRow {
+	return store.Convert(rows, func(r *query.SearchLettersRow) store.ParkedRow {
 		row := store.ParkedRow{
 			Destination: s.Destination, Aggregate: r.Source, State: store.State(r.State), HoldsKey: r.IsEvent, LastError: r.LastError,
 			Parked: store.Parked{
@@ -62,7 +62,7 @@ func (a consumerAdmin) SearchAudit(ctx context.Context, s store.Search, discards
 		Consumer: a.consumer, Before: before, Discards: discardsOnly, Ids: s.IDs, Key: s.Key, Source: s.Aggregate, Types: s.Types,
 		Since: timeOrNull(s.Since), Until: timeOrNull(s.Until), Payload: string(s.Payload), MaxRows: int32(s.Rows), MaxBytes: int64(s.Bytes),
 	})
-	return convert(rows, func(r *query.SearchInboxAuditRow) store.AuditRow {
+	return store.Convert(rows, func(r *query.SearchInboxAuditRow) store.AuditRow {
 		return store.AuditRow{
 			Number: r.Number, Outcome: store.Applied, Aggregate: r.Source, RequestedAt: r.ActedAt, AnsweredAt: r.ActedAt,
 			Act: store.Act{Action: store.Action(r.Action), Operator: r.Operator, Reason: r.Reason, Destination: s.Destination, Detail: r.LastError},
@@ -76,8 +76,8 @@ func (a consumerAdmin) SearchAudit(ctx context.Context, s store.Search, discards
 func (a consumerAdmin) Apply(ctx context.Context, act store.Act, rows []store.ParkedRow) (int, error) {
 	params := query.RetryLettersParams{
 		Consumer: a.consumer, Operator: act.Operator, Reason: act.Reason,
-		KeyHashes: convert(rows, func(row store.ParkedRow) int64 { return int64(row.KeyHash) }),
-		Seqs:      convert(rows, func(row store.ParkedRow) int64 { return row.Seq }),
+		KeyHashes: store.Convert(rows, func(row store.ParkedRow) int64 { return int64(row.KeyHash) }),
+		Seqs:      store.Convert(rows, func(row store.ParkedRow) int64 { return row.Seq }),
 	}
 	var applied int64
 	err := changeKeys(ctx, a.db, a.consumer, params.KeyHashes, func(q *query.Queries) (err error) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"embed"
 	"fmt"
-	"path"
 
 	"github.com/jackc/pgx/v5"
 
@@ -26,16 +25,10 @@ func Migrate(ctx context.Context, db DB) error {
 		if err != nil {
 			return err
 		}
-		for _, file := range missing {
-			ddl, err := migrations.ReadFile(file)
-			if err != nil {
-				return err
-			}
-			if _, err := tx.Exec(ctx, string(ddl)); err != nil {
-				return fmt.Errorf("%s: %w", path.Base(file), err)
-			}
-		}
-		return nil
+		return store.ApplyMigrations(migrations, missing, func(ddl string) error {
+			_, err := tx.Exec(ctx, ddl)
+			return err
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("outbox: migrate: %w", err)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -15,9 +16,9 @@ func (a admin) Extent(ctx context.Context, r store.Range) (store.Range, error) {
 }
 
 func (a admin) Tally(ctx context.Context, r store.Range, before time.Time) (counts []store.RouteCount, _ error) {
-	rows, err := query.New(a.db).TallyRoutes(ctx, query.TallyRoutesParams{Start: r.From, Stop: r.To, Until: until(before)})
+	rows, err := query.New(a.db).TallyRoutes(ctx, query.TallyRoutesParams{Start: r.From, Stop: r.To, Until: plain.Until(before)})
 	for _, row := range rows {
-		counts = append(counts, store.RouteCount{Routes: splitRoutes(row.Routes), Count: int(row.Events)})
+		counts = append(counts, store.RouteCount{Routes: plain.SplitRoutes(row.Routes), Count: int(row.Events)})
 	}
 	return counts, err
 }
@@ -25,43 +26,43 @@ func (a admin) Tally(ctx context.Context, r store.Range, before time.Time) (coun
 func (a admin) SearchLog(ctx context.Context, s store.Search, r store.Range, backwards bool) ([]store.Logged, error) {
 	params := query.SearchLogParams{
 		Start: r.From, Stop: r.To, Destination: s.Destination, Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Aggregate: s.Aggregate,
-		KeyHashes: list(s.KeyHashes), Since: instantOf(s.Since), Until: until(s.Until), MaxRows: searchChunk,
+		KeyHashes: list(s.KeyHashes), Since: plain.InstantOf(s.Since), Until: plain.Until(s.Until), MaxRows: plain.SearchChunk,
 	}
 	if backwards {
 		return search(ctx, a.db, s,
 			func(q *query.Queries) ([]query.SearchLogBackwardsRow, error) {
 				return q.SearchLogBackwards(ctx, query.SearchLogBackwardsParams(params))
 			},
-			func(row query.SearchLogBackwardsRow) (store.Logged, store.Event) {
+			func(row query.SearchLogBackwardsRow) (store.Logged, *store.Event) {
 				params.Stop = row.Position
 				return logged(query.SearchLogRow(row))
 			})
 	}
 	return search(ctx, a.db, s,
 		func(q *query.Queries) ([]query.SearchLogRow, error) { return q.SearchLog(ctx, params) },
-		func(row query.SearchLogRow) (store.Logged, store.Event) {
+		func(row query.SearchLogRow) (store.Logged, *store.Event) {
 			params.Start = row.Position + 1
 			return logged(row)
 		})
 }
 
-func logged(row query.SearchLogRow) (store.Logged, store.Event) {
+func logged(row query.SearchLogRow) (store.Logged, *store.Event) {
 	event := store.Event{
 		ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-		Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: timeAt(row.CreatedAt),
+		Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: plain.TimeAt(row.CreatedAt),
 	}
-	return store.Logged{Position: row.Position, NewEvent: store.NewEvent{Event: event, Aggregate: row.Aggregate, Routes: splitRoutes(row.Routes)}}, event
+	return store.Logged{Position: row.Position, NewEvent: store.NewEvent{Event: event, Aggregate: row.Aggregate, Routes: plain.SplitRoutes(row.Routes)}}, &event
 }
 
 func (a admin) SearchParked(ctx context.Context, s store.Search, states []store.State, after store.Ref) ([]store.ParkedRow, error) {
 	params := query.SearchParkedParams{
 		AfterKeyHash: int64(after.KeyHash), AfterSeq: after.Seq, States: list(states),
 		Destination: s.Destination, Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Aggregate: s.Aggregate,
-		KeyHashes: list(s.KeyHashes), Since: instantOf(s.Since), Until: until(s.Until), MaxRows: searchChunk,
+		KeyHashes: list(s.KeyHashes), Since: plain.InstantOf(s.Since), Until: plain.Until(s.Until), MaxRows: plain.SearchChunk,
 	}
 	return search(ctx, a.db, s,
 		func(q *query.Queries) ([]query.SearchParkedRow, error) { return q.SearchParked(ctx, params) },
-		func(row query.SearchParkedRow) (store.ParkedRow, store.Event) {
+		func(row query.SearchParkedRow) (store.ParkedRow, *store.Event) {
 			params.AfterKeyHash, params.AfterSeq = row.KeyHash, row.Seq
 			parked := parkedRow(query.NextHoldingRowRow{
 				KeyHash: row.KeyHash, Seq: row.Seq, CreatedAt: row.CreatedAt, FailedAt: row.FailedAt, ExposedAt: row.ExposedAt,
@@ -69,8 +70,8 @@ func (a admin) SearchParked(ctx context.Context, s store.Search, states []store.
 			})
 			return store.ParkedRow{
 				Parked: parked, Destination: s.Destination, Aggregate: row.Aggregate, State: store.State(row.State), HoldsKey: row.HoldsKey,
-				LastError: row.LastError, NextAttemptAt: timeAt(row.NextAttemptAt),
-			}, parked.Event
+				LastError: row.LastError, NextAttemptAt: plain.TimeAt(row.NextAttemptAt),
+			}, &parked.Event
 		})
 }
 
@@ -78,24 +79,24 @@ func (a admin) SearchAudit(ctx context.Context, s store.Search, appliedDiscardsO
 	params := query.SearchAuditParams{
 		Below: before, Discards: appliedDiscardsOnly,
 		Destination: s.Destination, Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Aggregate: s.Aggregate,
-		KeyHashes: list(s.KeyHashes), Since: instantOf(s.Since), Until: until(s.Until), MaxRows: searchChunk,
+		KeyHashes: list(s.KeyHashes), Since: plain.InstantOf(s.Since), Until: plain.Until(s.Until), MaxRows: plain.SearchChunk,
 	}
 	return search(ctx, a.db, s,
 		func(q *query.Queries) ([]query.SearchAuditRow, error) { return q.SearchAudit(ctx, params) },
-		func(row query.SearchAuditRow) (store.AuditRow, store.Event) {
+		func(row query.SearchAuditRow) (store.AuditRow, *store.Event) {
 			params.Below = row.Number
 			event := store.Event{
 				ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-				Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: timeAt(row.CreatedAt),
+				Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: plain.TimeAt(row.CreatedAt),
 			}
 			return store.AuditRow{
 				Number: row.Number, Outcome: store.Outcome(row.Outcome), Event: event, Aggregate: row.Aggregate,
-				RequestedAt: timeAt(row.RequestedAt), AnsweredAt: timeAt(row.AnsweredAt),
+				RequestedAt: plain.TimeAt(row.RequestedAt), AnsweredAt: plain.TimeAt(row.AnsweredAt),
 				Act: store.Act{
 					Command: row.Command, Action: store.Action(row.Action), Operator: row.Operator, Reason: row.Reason,
 					Destination: row.Destination, Detail: row.Detail,
 				},
-			}, event
+			}, &event
 		})
 }
 

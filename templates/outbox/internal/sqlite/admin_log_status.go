@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -14,7 +15,7 @@ func (a admin) Survey(ctx context.Context) (survey store.Survey, err error) {
 			return err
 		}
 		at := now()
-		survey.Now, survey.PrunedThrough = timeAt(at), timeAt(pruned)
+		survey.Now, survey.PrunedThrough = plain.TimeAt(at), plain.TimeAt(pruned)
 		if survey.Cursors, err = surveyCursors(ctx, q); err != nil {
 			return err
 		}
@@ -28,7 +29,7 @@ func (a admin) Survey(ctx context.Context) (survey store.Survey, err error) {
 		}
 		pauses, err := q.SurveyPauses(ctx)
 		for _, p := range pauses {
-			survey.Pauses = append(survey.Pauses, store.Paused{Destination: p.Destination, Operator: p.Operator, Reason: p.Reason, Since: timeAt(p.PausedAt)})
+			survey.Pauses = append(survey.Pauses, store.Paused{Destination: p.Destination, Operator: p.Operator, Reason: p.Reason, Since: plain.TimeAt(p.PausedAt)})
 		}
 		return err
 	})
@@ -65,10 +66,10 @@ func (a admin) CountUnread(ctx context.Context, destination string, cursor store
 				return err
 			}
 			if row.Seen > 0 {
-				unread.LastPosition, unread.LastTime = row.LastPosition, timeAt(row.LastTime)
+				unread.LastPosition, unread.LastTime = row.LastPosition, plain.TimeAt(row.LastTime)
 			}
 			if unread.Count == 0 {
-				unread.Oldest = timeAt(row.Oldest)
+				unread.Oldest = plain.TimeAt(row.Oldest)
 			}
 			unread.Seen += int(row.Seen)
 			unread.Count += int(row.Routed)
@@ -82,6 +83,6 @@ func (a admin) CountParked(ctx context.Context, destination string, limit int) (
 	row, err := query.New(a.db).CountParked(ctx, query.CountParkedParams{Destination: destination, MaxRows: int64(limit)})
 	return store.ParkedCounts{
 		Rows: int(row.Parked), Retrying: int(row.Retrying), Held: int(row.Held), Dead: int(row.Dead),
-		Oldest: timeAt(row.Oldest), Requests: int(row.Requests),
+		Oldest: plain.TimeAt(row.Oldest), Requests: int(row.Requests),
 	}, err
 }

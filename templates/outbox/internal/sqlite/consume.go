@@ -9,6 +9,7 @@ import (
 	"errors"
 	"time"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -69,7 +70,7 @@ func (in inbox) NextTurn(ctx context.Context, consumer string, lease time.Durati
 			if err != nil {
 				return err
 			}
-			turn = store.Turn{KeyHash: store.KeyHash(key), Now: timeAt(now)}
+			turn = store.Turn{KeyHash: store.KeyHash(key), Now: plain.TimeAt(now)}
 			if turn.Rows, err = dueLetters(ctx, q, query.NextLetterParams{Consumer: consumer, KeyHash: key}, limit, now); err != nil {
 				return err
 			}
@@ -95,7 +96,7 @@ func dueLetters(ctx context.Context, q *query.Queries, after query.NextLetterPar
 			Letter: store.Letter{
 				KeyHash: store.KeyHash(after.KeyHash), Source: r.Source, ID: r.ID, Type: r.Type, Key: r.Key, Envelope: r.Envelope, Payload: r.Payload,
 			},
-			History: store.History{Tries: int(r.Tries), Attempts: int(r.Attempts), FailedAt: timeAt(r.FailedAt)},
+			History: store.History{Tries: int(r.Tries), Attempts: int(r.Attempts), FailedAt: plain.TimeAt(r.FailedAt)},
 		})
 		after.Seq, limit.Bytes = r.Seq, limit.Bytes-len(r.Payload)
 	}
@@ -122,7 +123,7 @@ type unparkingTx struct {
 }
 
 func (t unparkingTx) Commit(ctx context.Context) error {
-	defer t.end()
+	defer t.tx.end()
 	for _, seq := range t.seqs {
 		if err := t.q.DeleteLetter(ctx, seq); err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"time"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -19,7 +20,7 @@ func NewConsumerAdmin(db *sql.DB, consumer string) store.ConsumerAdmin {
 	return consumerAdmin{db, consumer}
 }
 
-func (consumerAdmin) Now(context.Context) (time.Time, error) { return timeAt(now()), nil }
+func (consumerAdmin) Now(context.Context) (time.Time, error) { return plain.TimeAt(now()), nil }
 
 func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (store.ParkedCounts, error) {
 	q := query.New(a.db)
@@ -28,14 +29,10 @@ func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (st
 		return store.ParkedCounts{}, err
 	}
 	dead, err := q.CountDeadLetters(ctx, query.CountDeadLettersParams{Consumer: a.consumer, MaxRows: int64(limit)})
-	counts := store.ParkedCounts{Rows: len(rows), Dead: int(dead), Oldest: timeAt(rows[0].ParkedAt)}
+	counts := store.ParkedCounts{Dead: int(dead), Oldest: plain.TimeAt(rows[0].ParkedAt)}
 	seen := make(map[int64]bool)
 	for _, row := range rows {
-		if row.Tries > 0 && !row.Dead {
-			counts.Retrying++
-		} else if row.Tries == 0 && seen[row.KeyHash] {
-			counts.Held++
-		}
+		plain.Count(&counts, plain.StateOf(row.Dead, row.Tries > 0, seen[row.KeyHash]))
 		seen[row.KeyHash] = true
 	}
 	return counts, err
@@ -44,11 +41,11 @@ func (a consumerAdmin) CountParked(ctx context.Context, _ string, limit int) (st
 func (a consumerAdmin) SearchParked(ctx context.Context, s store.Search, states []store.State, after store.Ref) ([]store.ParkedRow, error) {
 	params := query.SearchLettersParams{
 		Consumer: a.consumer, AfterKeyHash: int64(after.KeyHash), AfterSeq: after.Seq, States: list(states),
-		Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Source: s.Aggregate, Since: instantOf(s.Since), Until: until(s.Until), MaxRows: searchChunk,
+		Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Source: s.Aggregate, Since: plain.InstantOf(s.Since), Until: plain.Until(s.Until), MaxRows: plain.SearchChunk,
 	}
 	return search(ctx, a.db, s,
 		func(q *query.Queries) ([]query.SearchLettersRow, error) { return q.SearchLetters(ctx, params) },
-		func(r query.SearchLettersRow) (store.ParkedRow, store.Event) {
+		func(r query.SearchLettersRow) (store.ParkedRow, *store.Event) {
 			params.AfterKeyHash, params.AfterSeq = r.KeyHash, r.Seq
 			row := store.ParkedRow{
 				Destination: s.Destination, Aggregate: r.Source, State: store.State(r.State), HoldsKey: r.IsEvent, LastError: r.LastError,
@@ -56,35 +53,35 @@ func (a consumerAdmin) SearchParked(ctx context.Context, s store.Search, states 
 					Seq: r.Seq,
 					Event: store.Event{
 						ID: r.ID, Type: r.Type, Key: r.Key, KeyHash: store.KeyHash(r.KeyHash),
-						Payload: r.Payload, Headers: bytesOf(r.Headers), CreatedAt: timeAt(r.ParkedAt),
+						Payload: r.Payload, Headers: bytesOf(r.Headers), CreatedAt: plain.TimeAt(r.ParkedAt),
 					},
-					History: store.History{Tries: int(r.Tries), Attempts: int(r.Attempts), FailedAt: timeAt(r.FailedAt)},
+					History: store.History{Tries: int(r.Tries), Attempts: int(r.Attempts), FailedAt: plain.TimeAt(r.FailedAt)},
 				},
 			}
 			if row.State == store.StateRetrying || row.State == store.StatePending {
-				row.NextAttemptAt = timeAt(r.NextAttemptAt)
+				row.NextAttemptAt = plain.TimeAt(r.NextAttemptAt)
 			}
-			return row, row.Event
+			return row, &row.Event
 		})
 }
 
 func (a consumerAdmin) SearchAudit(ctx context.Context, s store.Search, discardsOnly bool, before int64) ([]store.AuditRow, error) {
 	params := query.SearchInboxAuditParams{
 		Consumer: a.consumer, Below: before, Discards: discardsOnly,
-		Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Source: s.Aggregate, Since: instantOf(s.Since), Until: until(s.Until), MaxRows: searchChunk,
+		Ids: list(s.IDs), Types: list(s.Types), Key: s.Key, Source: s.Aggregate, Since: plain.InstantOf(s.Since), Until: plain.Until(s.Until), MaxRows: plain.SearchChunk,
 	}
 	return search(ctx, a.db, s,
 		func(q *query.Queries) ([]query.SearchInboxAuditRow, error) { return q.SearchInboxAudit(ctx, params) },
-		func(r query.SearchInboxAuditRow) (store.AuditRow, store.Event) {
+		func(r query.SearchInboxAuditRow) (store.AuditRow, *store.Event) {
 			params.Below = r.Number
 			event := store.Event{
 				ID: r.ID, Type: r.Type, Key: r.Key, KeyHash: store.KeyHash(r.KeyHash),
-				Payload: r.Payload, Headers: bytesOf(r.Headers), CreatedAt: timeAt(r.ParkedAt),
+				Payload: r.Payload, Headers: bytesOf(r.Headers), CreatedAt: plain.TimeAt(r.ParkedAt),
 			}
 			return store.AuditRow{
-				Number: r.Number, Outcome: store.Applied, Event: event, Aggregate: r.Source, RequestedAt: timeAt(r.ActedAt), AnsweredAt: timeAt(r.ActedAt),
+				Number: r.Number, Outcome: store.Applied, Event: event, Aggregate: r.Source, RequestedAt: plain.TimeAt(r.ActedAt), AnsweredAt: plain.TimeAt(r.ActedAt),
 				Act: store.Act{Action: store.Action(r.Action), Operator: r.Operator, Reason: r.Reason, Destination: s.Destination, Detail: r.LastError},
-			}, event
+			}, &event
 		})
 }
 

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"embed"
 	"fmt"
-	"path"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqltx"
@@ -22,16 +21,10 @@ func Migrate(ctx context.Context, db *sql.DB) error {
 		if err != nil {
 			return err
 		}
-		for _, file := range missing {
-			ddl, err := migrations.ReadFile(file)
-			if err != nil {
-				return err
-			}
-			if _, err := tx.ExecContext(ctx, string(ddl)); err != nil {
-				return fmt.Errorf("%s: %w", path.Base(file), err)
-			}
-		}
-		return nil
+		return store.ApplyMigrations(migrations, missing, func(ddl string) error {
+			_, err := tx.ExecContext(ctx, ddl)
+			return err
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("outbox: migrate: %w", err)

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"time"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqltx"
@@ -14,13 +13,6 @@ func read(ctx context.Context, db *sql.DB, work func(*query.Queries) error) erro
 	return sqltx.InTxWith(ctx, db, &sql.TxOptions{ReadOnly: true}, func(tx *sql.Tx) error {
 		return work(query.New(prepareIn(tx)))
 	})
-}
-
-func instantOf(t time.Time) instant {
-	if t.IsZero() {
-		return 0
-	}
-	return t.UnixMicro()
 }
 
 // bytesOf reads a text column in which empty stands for none.

@@ -33,7 +33,7 @@ func (in inbox) begin(ctx context.Context) (*inboxTx, error) {
 		return nil, err
 	}
 	statements := prepareIn(tx.Tx)
-	return &inboxTx{held: sqltx.Adopt(ctx, tx.conn, tx.Tx), end: tx.end, statements: statements, q: query.New(statements)}, nil
+	return &inboxTx{held: sqltx.Hold(ctx, tx.conn, tx.Tx), tx: tx, statements: statements, q: query.New(statements)}, nil
 }
 
 func (in inbox) Prune(ctx context.Context, consumer string, age time.Duration, limit int) (int, error) {
@@ -50,7 +50,7 @@ func (in inbox) Prune(ctx context.Context, consumer string, age time.Duration, l
 // of the events that are still to come.
 type inboxTx struct {
 	held       *sqltx.Held
-	end        func()
+	tx         writeTx
 	statements prepared
 	q          *query.Queries
 	unwritten  []query.WriteReceiptParams
@@ -103,11 +103,11 @@ func (t *inboxTx) Lend(handler func(*sql.Tx) error) error {
 }
 
 func (t *inboxTx) Commit(ctx context.Context) error {
-	defer t.end()
+	defer t.tx.end()
 	if err := t.writeReceipts(ctx, len(t.unwritten)); err != nil {
 		return err
 	}
-	return t.held.Commit(ctx)
+	return t.tx.Commit()
 }
 
-func (t *inboxTx) Rollback(context.Context) { t.end() }
+func (t *inboxTx) Rollback(context.Context) { t.tx.end() }

@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"strings"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
@@ -25,10 +24,6 @@ func (l Log) CheckSchema(ctx context.Context) error { return checkSchema(ctx, l.
 // Writers implements [store.Log]. The one writer's positions are above all that
 // can be seen, and AUTOINCREMENT never falls behind the rows.
 func (Log) Writers(context.Context) (store.Writers, error) { return store.Writers{}, nil }
-
-func splitRoutes(routes string) []string {
-	return strings.FieldsFunc(routes, func(r rune) bool { return r == ',' })
-}
 
 // saveTodo returns the id of a new row that has the set.
 func saveTodo(ctx context.Context, q *query.Queries, set store.Set) (int64, error) {

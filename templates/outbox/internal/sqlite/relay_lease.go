@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -39,7 +40,7 @@ func survey(ctx context.Context, q *query.Queries, lease store.Lease, now instan
 	others, othersErr := q.OtherRelays(ctx, query.OtherRelaysParams{Destination: lease.Destination, Relay: lease.Relay, Now: now})
 	pauses, pausesErr := q.CountPauses(ctx, lease.Destination)
 	return store.Roster{
-		Now: timeAt(now), Taken: store.Lanes(lanes.Taken), Others: others, Requested: store.Lanes(lanes.Requested), Paused: pauses > 0,
+		Now: plain.TimeAt(now), Taken: store.Lanes(lanes.Taken), Others: others, Requested: store.Lanes(lanes.Requested), Paused: pauses > 0,
 	}, cmp.Or(lanesErr, othersErr, pausesErr)
 }
 
@@ -65,7 +66,7 @@ func (l Log) Acquire(ctx context.Context, lease store.Lease, want store.Lanes) (
 				return err
 			}
 			cursors = append(cursors, store.Cursor{
-				Lanes: 1 << lane.Lane, Todo: todo, Doubt: timeAt(lane.Doubt),
+				Lanes: 1 << lane.Lane, Todo: todo, Doubt: plain.TimeAt(lane.Doubt),
 				Witness: store.Witness{Position: lane.WitnessPosition, ID: lane.WitnessID},
 			})
 		}
@@ -85,7 +86,7 @@ func (l Log) Checkpoint(ctx context.Context, lease store.Lease, progress store.P
 			saved, err := q.SaveCursor(ctx, query.SaveCursorParams{
 				Destination: lease.Destination, Relay: lease.Relay, Version: lease.Version,
 				Lanes: int64(cursor.Lanes), Released: int64(progress.Release), TodoID: id,
-				WitnessPosition: cursor.Witness.Position, WitnessID: cursor.Witness.ID, Doubt: instantOf(cursor.Doubt),
+				WitnessPosition: cursor.Witness.Position, WitnessID: cursor.Witness.ID, Doubt: plain.InstantOf(cursor.Doubt),
 			})
 			if err != nil {
 				return err

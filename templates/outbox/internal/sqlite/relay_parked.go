@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -48,7 +49,7 @@ func saveParked(ctx context.Context, q *query.Queries, destination string, progr
 
 func fail(ctx context.Context, q *query.Queries, destination string, f store.Failure, now instant) error {
 	params := query.FailParkedParams{
-		Destination: destination, KeyHash: int64(f.KeyHash), Seq: f.Seq, Now: now, ExposedAt: instantOf(f.ExposedAt),
+		Destination: destination, KeyHash: int64(f.KeyHash), Seq: f.Seq, Now: now, ExposedAt: plain.InstantOf(f.ExposedAt),
 		Tries: int64(f.Tries), Attempts: int64(f.Attempts), LastError: f.Error, Dead: f.Dead, HoldsKey: f.HoldsKey,
 	}
 	if !f.Dead {
@@ -129,10 +130,10 @@ func parkedRow(row query.NextHoldingRowRow) store.Parked {
 		Seq: row.Seq,
 		Event: store.Event{
 			ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-			Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: timeAt(row.CreatedAt),
+			Payload: bytesOf(row.Payload), Headers: bytesOf(row.Headers), CreatedAt: plain.TimeAt(row.CreatedAt),
 		},
 		History: store.History{
-			Tries: int(row.Tries), Attempts: int(row.Attempts), FailedAt: timeAt(row.FailedAt), ExposedAt: timeAt(row.ExposedAt),
+			Tries: int(row.Tries), Attempts: int(row.Attempts), FailedAt: plain.TimeAt(row.FailedAt), ExposedAt: plain.TimeAt(row.ExposedAt),
 		},
 	}
 }

@@ -2,9 +2,9 @@ package sqlite
 
 import (
 	"context"
-	"slices"
 	"time"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -23,28 +23,14 @@ func (l Log) Prune(ctx context.Context, keep time.Duration, after int64) (next i
 		if err != nil {
 			return err
 		}
-		var (
-			doomed []int64
-			newest instant
-		)
-		for _, row := range rows {
-			if row.CreatedAt >= now-keep.Microseconds() {
-				continue
-			}
-			if len(rows) == pruneBatchRows {
-				next = rows[len(rows)-1].Position
-			}
-			// An event with a route that has no cursor yet is unfinished.
-			if !slices.ContainsFunc(splitRoutes(row.Routes), func(route string) bool { return !served[route] }) {
-				doomed, newest = append(doomed, row.Position), max(newest, row.CreatedAt)
-			}
-		}
-		for _, r := range store.SetOf(doomed) {
+		sweep := plain.Expired(rows, len(rows) == pruneBatchRows, now-keep.Microseconds(), served)
+		next = sweep.Next
+		for _, r := range store.SetOf(sweep.Positions) {
 			if err := q.DeleteEvents(ctx, query.DeleteEventsParams{Start: r.From, Stop: r.To}); err != nil {
 				return err
 			}
 		}
-		if err := q.NotePruned(ctx, newest); err != nil {
+		if err := q.NotePruned(ctx, sweep.Newest); err != nil {
 			return err
 		}
 		return q.DeleteSilentRelays(ctx, now-time.Hour.Microseconds())

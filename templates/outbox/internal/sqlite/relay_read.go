@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqlite/query"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -70,7 +71,7 @@ func complete(ctx context.Context, q *query.Queries, request store.ReadRequest, 
 	}
 	return store.Row{Position: row.Position, Routed: true, Event: store.Event{
 		ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: key,
-		Payload: bytesOf(body.Payload), Headers: bytesOf(body.Headers), CreatedAt: timeAt(row.CreatedAt),
+		Payload: bytesOf(body.Payload), Headers: bytesOf(body.Headers), CreatedAt: plain.TimeAt(row.CreatedAt),
 	}}, err
 }
 

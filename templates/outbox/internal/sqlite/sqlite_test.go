@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/outboxgen/outboxgen/internal/testserver"
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/plain"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqltx"
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
@@ -134,9 +135,9 @@ func TestThePendingViewShowsWhatIsLeftToDo(t *testing.T) {
 
 func TestASearchGoesOnPastItsChunks(t *testing.T) {
 	db := migrated(t, newFile(t))
-	emit(t, db, someEvents(4*searchChunk))
-	s := store.Search{Payload: []byte(`{"odd":true}`), Limit: store.Limit{Rows: searchChunk + 1, Bytes: 1 << 20}}
-	for backwards, last := range map[bool]int{false: 2*searchChunk + 1, true: 2*searchChunk - 1} {
+	emit(t, db, someEvents(4*plain.SearchChunk))
+	s := store.Search{Payload: []byte(`{"odd":true}`), Limit: store.Limit{Rows: plain.SearchChunk + 1, Bytes: 1 << 20}}
+	for backwards, last := range map[bool]int{false: 2*plain.SearchChunk + 1, true: 2*plain.SearchChunk - 1} {
 		rows, err := NewAdmin(db, nil).SearchLog(t.Context(), s, store.Range{From: 1, To: store.End}, backwards)
 		testserver.Check(t, err)
 		if len(rows) != s.Rows || rows[s.Rows-1].ID != fmt.Sprint("e", last) {

@@ -9,44 +9,16 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
-// Held is a transaction that can be lent to handlers: all of a [store.InboxTx] but Claim.
+// Held is a transaction that can be lent to handlers.
 type Held struct {
-	// Tx is for the store's own statements. It must not be used during Lend.
-	Tx *sql.Tx
-
+	tx   *sql.Tx
 	conn *sql.Conn
-	ctx  context.Context // Tx lasts only as long as this does
+	ctx  context.Context //nolint:containedctx // tx lasts only as long as this does
 }
 
-// Hold begins a transaction.
-func Hold(ctx context.Context, db *sql.DB, opts *sql.TxOptions) (*Held, error) {
-	conn, err := db.Conn(ctx)
-	if err != nil {
-		return nil, err
-	}
-	tx, err := conn.BeginTx(ctx, opts)
-	if err != nil {
-		_ = conn.Close()
-		return nil, err
-	}
-	return Adopt(ctx, conn, tx), nil
-}
-
-// Adopt holds a transaction that was begun on conn with ctx.
-func Adopt(ctx context.Context, conn *sql.Conn, tx *sql.Tx) *Held {
-	return &Held{Tx: tx, conn: conn, ctx: ctx}
-}
-
-// Commit commits, and gives the connection back.
-func (h *Held) Commit(context.Context) error {
-	defer h.conn.Close()
-	return h.Tx.Commit()
-}
-
-// Rollback does nothing after Commit.
-func (h *Held) Rollback(context.Context) {
-	_ = h.Tx.Rollback()
-	_ = h.conn.Close()
+// Hold takes over a transaction that was begun on conn with ctx.
+func Hold(ctx context.Context, conn *sql.Conn, tx *sql.Tx) *Held {
+	return &Held{tx: tx, conn: conn, ctx: ctx}
 }
 
 // Lend gives handler a *sql.Tx, since sqlx and sqlc's WithTx take no other type.
@@ -58,7 +30,7 @@ func (h *Held) Lend(handler func(*sql.Tx) error) error {
 		returned := false
 		defer func() {
 			if !returned {
-				go h.Tx.Rollback() // before a panic goes on, Raw waits for the transaction to end
+				go h.tx.Rollback() // before a panic goes on, Raw waits for the transaction to end
 			}
 		}()
 		// Raw holds the connection's lock, so a rollback that has not begun now has to wait.

@@ -62,13 +62,28 @@ func TestInTxCommitsOnlyOnSuccess(t *testing.T) {
 	db.expectAndClear(t, 1)
 }
 
+type heldTx struct {
+	*sqltx.Held
+	tx   *sql.Tx
+	conn *sql.Conn
+}
+
+func (h heldTx) commit() error { return errors.Join(h.tx.Commit(), h.conn.Close()) }
+
+func (h heldTx) rollBack() {
+	_ = h.tx.Rollback()
+	_ = h.conn.Close()
+}
+
 func TestALentTransactionEndsOnlyWithItsHolder(t *testing.T) {
 	db := openNotes(t)
-	hold := func(ctx context.Context, t *testing.T) *sqltx.Held {
-		held, err := sqltx.Hold(ctx, db.DB, nil)
+	hold := func(ctx context.Context, t *testing.T) heldTx {
+		conn, err := db.Conn(ctx)
 		testserver.Check(t, err)
-		testserver.Check(t, write(held.Tx))
-		return held
+		tx, err := conn.BeginTx(ctx, nil)
+		testserver.Check(t, err)
+		testserver.Check(t, write(tx))
+		return heldTx{sqltx.Hold(ctx, conn, tx), tx, conn}
 	}
 	t.Run("handlers share it, and may leave rows open", func(t *testing.T) {
 		held := hold(t.Context(), t)
@@ -82,7 +97,7 @@ func TestALentTransactionEndsOnlyWithItsHolder(t *testing.T) {
 		if err := write(kept); !errors.Is(err, sql.ErrTxDone) {
 			t.Errorf("a write after the handler returned: %v", err)
 		}
-		testserver.Check(t, held.Commit(t.Context()))
+		testserver.Check(t, held.commit())
 		db.expectAndClear(t, 2)
 	})
 	for name, c := range map[string]struct {
@@ -98,7 +113,7 @@ func TestALentTransactionEndsOnlyWithItsHolder(t *testing.T) {
 			if err := held.Lend(c.handler); !errors.Is(err, c.want) {
 				t.Errorf("got %v, want %v", err, c.want)
 			}
-			held.Rollback(t.Context())
+			held.rollBack()
 			db.expectAndClear(t, 0)
 		})
 	}
@@ -107,7 +122,7 @@ func TestALentTransactionEndsOnlyWithItsHolder(t *testing.T) {
 		if !panics(func() { _ = held.Lend(func(*sql.Tx) error { panic("no") }) }) {
 			t.Error("the panic was lost")
 		}
-		held.Rollback(t.Context())
+		held.rollBack()
 		db.expectAndClear(t, 0)
 	})
 	t.Run("no handler runs once the context has ended", func(t *testing.T) {
@@ -117,7 +132,7 @@ func TestALentTransactionEndsOnlyWithItsHolder(t *testing.T) {
 		if held.Lend(func(*sql.Tx) error { t.Error("the handler ran"); return nil }) == nil {
 			t.Error("Lend succeeded")
 		}
-		held.Rollback(ctx)
+		held.rollBack()
 		db.expectAndClear(t, 0)
 	})
 }
