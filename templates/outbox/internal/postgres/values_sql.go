@@ -63,7 +63,16 @@ func (r *sqlRows) Scan(targets ...any) error {
 	for _, i := range r.arrays {
 		targets[i] = pgtype.NewMap().SQLScanner(targets[i])
 	}
-	return asFromPgx(r.ctx, r.rows.Scan(targets...))
+	err := r.rows.Scan(targets...)
+	for _, target := range targets {
+		if nullable, ok := target.(**time.Time); ok {
+			target = *nullable
+		}
+		if moment, ok := target.(*time.Time); ok && moment != nil {
+			*moment = moment.Local() // as pgx has it; lib/pq takes the session's zone
+		}
+	}
+	return asFromPgx(r.ctx, err)
 }
 
 type sqlRow struct {
