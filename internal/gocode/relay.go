@@ -55,11 +55,15 @@ func (p printer) newRelay(f *jen.File) {
 			)
 		}
 	})
+	log := p.log()
+	if p.adapted() {
+		log = p.store("Prompt").Call(log)
+	}
 	sectionf(f, "NewRelay returns a relay that carries committed events to their destinations, once [Relay.Run] is called. Any number of relays share the work.")
 	f.Func().Id("NewRelay").Params(p.poolParam(), jen.Id("to").Id("Destinations"), jen.Id("opts").Id("RelayOptions")).
 		Params(jen.Op("*").Id("Relay"), jen.Error()).Block(
 		needPool("NewRelay"),
-		jen.Return(jen.Id("newRelay").Call(p.log(), p.events("Source"), destinations, jen.Id("opts"))))
+		jen.Return(jen.Id("newRelay").Call(log, p.events("Source"), destinations, jen.Id("opts"))))
 }
 
 func (p printer) sender(f *jen.File, d *schema.Destination) {
