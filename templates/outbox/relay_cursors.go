@@ -53,15 +53,15 @@ func (c *cursors) groups(lanes store.Lanes) []group {
 // writers listed afterwards, or had ended by then. Once all of those have ended
 // too, a later read that does not see the position never will.
 type holeProof struct {
-	// decided is the position below which a read begun now has the last word.
-	decided int64
+	// decided is the row below which a read begun now has the last word, if it finds that row.
+	decided store.Witness
 	// pending becomes decided when the last of the suspects has ended.
-	pending  int64
+	pending  store.Witness
 	suspects []string
 }
 
-// update takes the writers listed after the row at highest was seen.
-func (p *holeProof) update(highest int64, writers store.Writers) {
+// update takes the writers listed after the row highest was seen.
+func (p *holeProof) update(highest store.Witness, writers store.Writers) {
 	if writers.Prepared {
 		return // it could be any of the suspects, or an earlier writer
 	}
@@ -69,8 +69,15 @@ func (p *holeProof) update(highest int64, writers store.Writers) {
 	if len(p.suspects) > 0 {
 		return
 	}
-	p.decided, p.pending, p.suspects = p.pending, highest, writers.Open
+	p.decided, p.pending, p.suspects = p.pending, later(highest, writers.End), writers.Open
 	if len(p.suspects) == 0 {
-		p.decided = highest
+		p.decided = p.pending
 	}
+}
+
+func later(a, b store.Witness) store.Witness {
+	if b.Position > a.Position {
+		return b
+	}
+	return a
 }

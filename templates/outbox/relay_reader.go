@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	pageRows = 2500
+	pageRows = 5000
 	// A page also has the rows of other lanes and destinations, so it is worth
 	// asking for this many even when the window has room for fewer.
 	leastPageRows = 32
@@ -84,10 +84,10 @@ func (r *reader) fill() (took time.Duration, caughtUp bool, err error) {
 
 // inspect checks that positions can be trusted, and advances the proof.
 func (r *reader) inspect(groups []group) error {
-	interval, highest := inspectInterval, int64(0)
+	interval, highest := inspectInterval, store.Witness{}
 	for _, g := range groups {
 		if g.confirmed {
-			highest = max(highest, g.witness.Position)
+			highest = later(highest, g.witness)
 		}
 		if len(g.unread) > manyHoles {
 			interval = quickInspectInterval
@@ -122,14 +122,18 @@ func (r *reader) inspect(groups []group) error {
 
 func (r *reader) readPage(lanes store.Lanes, groups []group, room store.Limit) (caughtUp bool, err error) {
 	request := store.ReadRequest{
-		Destination: r.name, Lanes: lanes, Decided: r.proof.decided,
-		Limit: store.Limit{Rows: min(max(room.Rows, leastPageRows), pageRows), Bytes: min(room.Bytes, r.limit.Bytes/4)},
+		Destination: r.name, Lanes: lanes, Decided: r.proof.decided.Position,
+		Limit: store.Limit{Rows: min(max(room.Rows, leastPageRows), pageRows), Bytes: min(room.Bytes, r.limit.Bytes/2)},
 	}
 	for _, g := range groups {
 		request.Todo = g.unread.Union(request.Todo)
 		if g.witness.Position > 0 {
 			request.Witnesses = append(request.Witnesses, g.witness)
 		}
+	}
+	// The proof's row may be from before a failover that the lanes' witnesses survived.
+	if request.Todo[0].From < request.Decided {
+		request.Witnesses = append(request.Witnesses, r.proof.decided)
 	}
 	var page store.Page
 	if err := r.relay.call(r.ctx, func(ctx context.Context) (err error) {
@@ -141,6 +145,9 @@ func (r *reader) readPage(lanes store.Lanes, groups []group, room store.Limit) (
 	if lost := lostWitnesses(groups, page); len(lost) > 0 {
 		r.recoverHistory(lost)
 		return false, nil
+	}
+	if !slices.Contains(page.Confirmed, r.proof.decided) {
+		r.proof.decided = store.Witness{}
 	}
 
 	r.mu.Lock()
@@ -169,18 +176,14 @@ func (r *reader) readPage(lanes store.Lanes, groups []group, room store.Limit) (
 func (r *reader) advance(groups []group, page store.Page) {
 	var highest store.Witness
 	for _, g := range groups {
-		if g.witness.Position > highest.Position {
-			highest = g.witness
-		}
+		highest = later(highest, g.witness)
 	}
 	if len(page.Rows) > 0 {
 		last := page.Rows[len(page.Rows)-1]
+		highest = later(highest, store.Witness{Position: last.Position, ID: last.ID})
 		r.foundRows()
-		if last.Position > highest.Position {
-			highest = store.Witness{Position: last.Position, ID: last.ID}
-		}
 	}
-	passed := page.Seen().Union(page.Vacant(r.proof.decided))
+	passed := page.Seen().Union(page.Vacant(r.proof.decided.Position))
 	r.unread = nil
 	for _, g := range groups {
 		unread := g.unread.Minus(passed)

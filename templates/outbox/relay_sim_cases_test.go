@@ -108,3 +108,19 @@ func TestAcquireOfUnknownOutcomeRetiresItsVersion(t *testing.T) {
 		t.Errorf("the lanes were acquired at versions %v", versions)
 	}
 }
+
+// lostEnd lists the writers with an end of the log that a failover has since taken.
+type lostEnd struct{ *memstore.DB }
+
+func (l lostEnd) Writers(ctx context.Context) (store.Writers, error) {
+	writers, err := l.DB.Writers(ctx)
+	writers.End = store.Witness{Position: 1000, ID: "lost"}
+	return writers, err
+}
+
+func TestAProofFromAnotherHistoryDropsNoPosition(t *testing.T) {
+	script(t, func(db *memstore.DB) store.Log { return lostEnd{db} }, func(s *simulation, _ *rand.Rand) {
+		s.commitTo(1, 1, false, 3*time.Second)
+		s.commitTo(1, 1, false, time.Second)
+	})
+}

@@ -5,8 +5,10 @@ package postgres
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"errors"
 	"slices"
+	"time"
 
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/postgres/query"
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/store"
@@ -62,18 +64,24 @@ func firstRows(request store.ReadRequest, rows []*query.ReadEventsRow) store.Pag
 		if page.Cut || !request.Todo.Contains(row.Position) {
 			continue
 		}
-		event := store.Event{ID: row.ID}
-		if row.Routed {
+		event, routed := store.Event{ID: row.ID}, row.Size >= 0
+		if routed {
 			bytes += int(row.Size)
 			event = store.Event{
 				ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: store.KeyHash(row.KeyHash),
-				Payload: row.Payload, Headers: row.Headers, CreatedAt: row.CreatedAt,
+				Payload: row.Payload, Headers: row.Headers, CreatedAt: binaryTime(row.CreatedAt),
 			}
 		}
-		page.Rows = append(page.Rows, store.Row{Position: row.Position, Routed: row.Routed, Event: event})
+		page.Rows = append(page.Rows, store.Row{Position: row.Position, Routed: routed, Event: event})
 		page.Cut = len(page.Rows) >= request.Rows || bytes >= request.Bytes
 	}
 	return page
+}
+
+// binaryTime reads a timestamptz as the protocol carries it: microseconds since 2000.
+func binaryTime(sent []byte) time.Time {
+	const year2000 = 946_684_800_000_000
+	return time.UnixMicro(year2000 + int64(binary.BigEndian.Uint64(sent)))
 }
 
 // readBodies completes the large events. Rows never change, so a later snapshot will do.

@@ -44,6 +44,9 @@ func (db *DB) Writers(context.Context) (store.Writers, error) {
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	var writers store.Writers
+	if n := len(db.events); n > 0 {
+		writers.End = store.Witness{Position: db.events[n-1].position, ID: db.events[n-1].ID}
+	}
 	for _, tx := range db.open {
 		switch {
 		case len(tx.events) == 0:

@@ -2,8 +2,6 @@ package mysql
 
 import (
 	"context"
-	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
@@ -107,12 +105,12 @@ func loadCursors(ctx context.Context, t txn, lanes []query.LockFreeLaneRow) ([]s
 	for i, lane := range lanes {
 		id := query.LoadTodoParams{Destination: lane.Destination, TodoID: lane.TodoID}
 		if sets[id] == nil {
-			spans, err := t.LoadTodo(ctx, id)
+			set, err := loadSet(ctx, t, id)
 			if err != nil {
 				return nil, err
 			}
-			if sets[id] = store.Everything(); len(spans) > 0 {
-				sets[id] = store.Convert(spans, func(span query.LoadTodoRow) store.Range { return store.Range{From: span.Start, To: span.Stop} })
+			if sets[id] = set; len(set) == 0 {
+				sets[id] = store.Everything()
 			}
 		}
 		cursors[i] = store.Cursor{
@@ -123,49 +121,7 @@ func loadCursors(ctx context.Context, t txn, lanes []query.LockFreeLaneRow) ([]s
 	return cursors, nil
 }
 
-// Checkpoint implements [store.Log].
-func (l Log) Checkpoint(ctx context.Context, lease store.Lease, progress store.Progress) error {
-	return write(ctx, l.db, func(t txn) error {
-		for _, cursor := range progress.Cursors {
-			if err := saveCursor(ctx, t, lease, cursor, progress.Release); err != nil {
-				return err
-			}
-		}
-		if err := dropUnusedSets(ctx, t, lease.Destination); err != nil {
-			return err
-		}
-		if err := answer(ctx, t, progress.Answers); err != nil {
-			return err
-		}
-		return saveParked(ctx, t, lease.Destination, progress)
-	})
-}
-
-func saveCursor(ctx context.Context, t txn, lease store.Lease, cursor store.Cursor, release store.Lanes) error {
-	id := 1 + rand.Int64N(math.MaxInt64)
-	saved, err := t.SaveCursor(ctx, query.SaveCursorParams{
-		Destination: lease.Destination, Owner: lease.Relay, Version: lease.Version, Lanes: int64(cursor.Lanes), Released: int64(release),
-		TodoID: id, WitnessPosition: cursor.Witness.Position, WitnessID: cursor.Witness.ID, Doubt: plain.InstantOf(cursor.Doubt),
-	})
-	if err != nil {
-		return err
-	}
-	if int(saved) != cursor.Lanes.Count() {
-		return store.ErrFenced
-	}
-	_, err = execEach(ctx, t.db, (*query.Queries).SaveTodo, cursor.Todo, func(r store.Range) query.SaveTodoParams {
-		return query.SaveTodoParams{Destination: lease.Destination, TodoID: id, Start: r.From, Stop: r.To}
-	})
-	return err
-}
-
-func dropUnusedSets(ctx context.Context, t txn, destination string) error {
-	unused, err := t.UnusedTodo(ctx, destination)
-	if err != nil {
-		return err
-	}
-	_, err = execEach(ctx, t.db, (*query.Queries).DeleteTodo, unused, func(set query.UnusedTodoRow) query.DeleteTodoParams {
-		return query.DeleteTodoParams(set)
-	})
-	return err
+func loadSet(ctx context.Context, t txn, id query.LoadTodoParams) (store.Set, error) {
+	rows, err := t.LoadTodo(ctx, id)
+	return store.Convert(rows, func(row query.LoadTodoRow) store.Range { return store.Range{From: row.Start, To: row.Stop} }), err
 }

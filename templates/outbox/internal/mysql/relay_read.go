@@ -27,6 +27,9 @@ func readPage(ctx context.Context, t txn, request store.ReadRequest) (page store
 	if page.Confirmed, err = confirm(ctx, t, request.Witnesses); err != nil {
 		return page, err
 	}
+	if request.Todo, err = withoutEmptyHoles(ctx, t.Queries, request.Todo); err != nil {
+		return page, err
+	}
 	var (
 		bytes int
 		large []int // indexes of rows
@@ -39,13 +42,13 @@ func readPage(ctx context.Context, t txn, request store.ReadRequest) (page store
 		page.Rows = slices.Grow(page.Rows, len(rows))
 		for i := 0; i < len(rows) && !page.Cut; i++ {
 			row, key := &rows[i], store.KeyHash(rows[i].KeyHash)
-			event, routed := store.Event{ID: row.ID}, row.Routed && request.Lanes.Has(key.Lane())
+			event, routed := store.Event{ID: row.ID}, row.Size >= 0 && request.Lanes.Has(key.Lane())
 			if routed {
 				event = store.Event{
 					ID: row.ID, Type: row.Type, Key: row.Key, KeyHash: key,
 					Payload: row.Payload, Headers: row.Headers, CreatedAt: plain.TimeAt(row.CreatedAt),
 				}
-				if bytes += row.Size; len(row.Payload) == 0 {
+				if bytes += int(row.Size); len(row.Payload) == 0 {
 					large = append(large, len(page.Rows))
 				}
 			}
@@ -57,6 +60,36 @@ func readPage(ctx context.Context, t txn, request store.ReadRequest) (page store
 		}
 	}
 	return page, readPayloads(ctx, t, page.Rows, large)
+}
+
+// withoutEmptyHoles leaves out of a set with many short ranges the positions in those that have
+// no row. The server takes ten times as long over a range as over a position in a list.
+func withoutEmptyHoles(ctx context.Context, q *query.Queries, set store.Set) (store.Set, error) {
+	const manyRanges, shortRange, listLength = 8, 10, 2000
+	if len(set) < manyRanges {
+		return set, nil
+	}
+	var (
+		long          store.Set
+		short, filled []int64
+	)
+	for _, r := range set {
+		if r.To-r.From > shortRange {
+			long = append(long, r)
+			continue
+		}
+		for position := r.From; position < r.To; position++ {
+			short = append(short, position)
+		}
+	}
+	for list := range slices.Chunk(short, listLength) {
+		found, err := q.FilledPositions(ctx, list)
+		if err != nil {
+			return nil, err
+		}
+		filled = append(filled, found...)
+	}
+	return long.Union(store.SetOf(filled)), nil
 }
 
 func confirm(ctx context.Context, t txn, witnesses []store.Witness) (confirmed []store.Witness, _ error) {

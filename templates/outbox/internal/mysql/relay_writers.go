@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"database/sql"
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -34,6 +35,11 @@ func (l Log) Writers(ctx context.Context) (writers store.Writers, _ error) {
 	case session.Clustered != 0:
 		return store.Writers{Fault: errClustered}, nil
 	}
+	end, err := l.lastEvent(ctx)
+	if err != nil {
+		return writers, err
+	}
+	writers.End = end
 	free, err := q.FreeGates(ctx)
 	for gate := range gateCount {
 		if !slices.Contains(free, gate) {
@@ -43,6 +49,15 @@ func (l Log) Writers(ctx context.Context) (writers store.Writers, _ error) {
 	return writers, err
 }
 
+// lastEvent may return a row that is not committed, if the session reads such. No page would confirm it.
+func (l Log) lastEvent(ctx context.Context) (store.Witness, error) {
+	rows, err := query.New(l.db).LastEvent(ctx)
+	if len(rows) == 0 {
+		return store.Witness{}, err
+	}
+	return store.Witness(rows[0]), nil
+}
+
 // firstInDoubt returns the first of the holes that has a row all the same, or zero.
 // An XA transaction can give up its gate once it is prepared, but not its rows.
 func (l Log) firstInDoubt(ctx context.Context, holes store.Set) (first int64, _ error) {
@@ -50,6 +65,10 @@ func (l Log) firstInDoubt(ctx context.Context, holes store.Set) (first int64, _ 
 		return 0, nil
 	}
 	err := peek(ctx, l.db, func(tx *sql.Tx) error {
+		holes, err := withoutEmptyHoles(ctx, query.New(tx), holes)
+		if err != nil {
+			return err
+		}
 		found, err := queryEach(ctx, tx, (*query.Queries).FirstPosition, holes, func(r store.Range) query.FirstPositionParams {
 			return query.FirstPositionParams{Start: r.From, Stop: r.To}
 		})
@@ -75,8 +94,8 @@ func (l Log) Probe(ctx context.Context, last store.Mark, unread store.Set) (stor
 	if open {
 		return store.Mark{Head: rand.Text(), Open: "some"}, nil
 	}
-	end, err := query.New(l.db).LogEnd(ctx)
-	return store.Mark{Head: strconv.FormatInt(end, 10)}, err
+	end, err := l.lastEvent(ctx)
+	return store.Mark{Head: fmt.Sprint(end)}, err
 }
 
 // peek runs work where it sees the rows that are not committed too.

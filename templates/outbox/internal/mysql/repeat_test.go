@@ -2,6 +2,7 @@ package mysql_test
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -10,9 +11,44 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/store"
 )
 
+func TestManyHolesAreReadAndOnlyTheChangedOnesAreWrittenAgain(t *testing.T) {
+	const holes = 3000
+	ctx, db := t.Context(), emptied(t, "auto_increment_increment=2")
+	db.SetMaxOpenConns(1) // so that the session's counters cover every statement
+	testserver.Check(t, emit(ctx, db, slices.Repeat([]store.NewEvent{event("e", "k", "erp")}, holes+1)...))
+	log, lease := mysql.NewLog(db), store.Lease{Destination: "erp", Relay: "r", Duration: time.Hour}
+	request := store.ReadRequest{Destination: "erp", Lanes: store.AllLanes, Todo: store.Everything(), Limit: store.Limit{Rows: 2 * holes, Bytes: 1 << 30}}
+	_, err := log.Acquire(ctx, lease, store.AllLanes)
+	testserver.Check(t, err)
+	pass := func() (rows []store.Row, written int) {
+		page, err := log.Read(ctx, request)
+		testserver.Check(t, err)
+		request.Todo = request.Todo.Minus(page.Seen())
+		var before, after int
+		const count = "SHOW SESSION STATUS LIKE 'Handler_write'"
+		testserver.Check(t, db.QueryRowContext(ctx, count).Scan(new(string), &before))
+		testserver.Check(t, log.Checkpoint(ctx, lease, store.Progress{Cursors: []store.Cursor{{Lanes: store.AllLanes, Todo: request.Todo}}}))
+		testserver.Check(t, db.QueryRowContext(ctx, count).Scan(new(string), &after))
+		lease.Version++
+		return page.Rows, after - before
+	}
+	if _, written := pass(); len(request.Todo) != holes+1 || written < holes {
+		t.Fatalf("the set has %d ranges, and %d rows were written; want %d holes", len(request.Todo), written, holes)
+	}
+
+	exec(t, db, "UPDATE outbox_events SET position = position + 1 WHERE position IN (3, 5001)") // as late commits would
+	rows, written := pass()
+	if len(rows) != 2 || rows[0].Position != 4 || rows[1].Position != 5002 || written > holes/2 {
+		t.Errorf("read %+v and wrote %d rows; want the two late events, and few writes", rows, written)
+	}
+	if cursors, err := log.Acquire(ctx, lease, 1); err != nil || !cursors[0].Todo.Equal(request.Todo) {
+		t.Errorf("the set came back changed, with the error %v", err)
+	}
+}
+
 func TestWorkThatSpansSeveralStatementsIsAllDone(t *testing.T) {
 	const n = 300
-	ctx, db := t.Context(), emptied(t, "auto_increment_increment=2") // so that each event is a run of its own
+	ctx, db := t.Context(), emptied(t, "auto_increment_increment=2")
 	events := make([]store.NewEvent, 2*n)
 	for i := range events {
 		events[i] = event(fmt.Sprint(i), fmt.Sprint(i), "erp")

@@ -78,6 +78,12 @@ func queryEach[Item, Params, Row any](ctx context.Context, db query.DBTX, run fu
 	items []Item, params func(Item) Params,
 ) ([]Row, error) {
 	var all []Row
-	err := repeat(ctx, db, run, items, params, func(rows []Row) { all = append(all, rows...) })
+	err := repeat(ctx, db, run, items, params, func(rows []Row) {
+		if all == nil {
+			all = rows // mostly there is one statement, and its rows need no copy
+		} else {
+			all = append(all, rows...)
+		}
+	})
 	return all, err
 }

@@ -188,7 +188,10 @@ func (p Page) Vacant(decided int64) Set {
 	if p.InDoubt > 0 {
 		decided = min(decided, p.InDoubt)
 	}
-	if p.Cut && len(p.Rows) > 0 {
+	if p.Cut {
+		if len(p.Rows) == 0 {
+			return nil
+		}
 		decided = min(decided, p.Rows[len(p.Rows)-1].Position)
 	}
 	return Below(decided).Minus(p.Seen())
@@ -207,6 +210,9 @@ type Writers struct {
 	// Open names the transactions that have drawn a position and not yet ended.
 	// Several may share a name, and there may be names to spare.
 	Open []string
+	// End, if the store gives it, was the last row of the log before they were listed.
+	// It lets a relay prove a backlog's holes before it comes to them.
+	End Witness
 	// Prepared means that one of them is prepared, and so has lost its name.
 	Prepared bool
 	// Fault, if set, says why positions cannot be trusted, and how to mend that.

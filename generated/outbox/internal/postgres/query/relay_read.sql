@@ -13,7 +13,9 @@ SELECT set_config('enable_seqscan', 'off', true),
 -- The rows at the witnesses' positions, the first rows in the holes, and the first
 -- rows in the last range, which is the bulk of a backlog and needs no sorting.
 -- Only small events come with their bodies, which bounds the result's bytes.
-SELECT e.routed::boolean AS routed, e.position, e.id, e.key_hash, e.created_at, e.type, e.key, e.size,
+-- The time and the size have types that lib/pq too reads in binary. A row that is not routed has the size -1.
+SELECT e.position, e.id, e.key_hash, timestamptz_send(e.created_at)::bytea AS created_at, e.type, e.key,
+       CASE WHEN e.routed THEN e.size ELSE -1 END::bigint AS size,
        CASE WHEN e.routed AND e.size <= @small::integer THEN e.headers END::json AS headers,
        CASE WHEN e.routed AND e.size <= @small::integer THEN e.payload END::json AS payload
 FROM (

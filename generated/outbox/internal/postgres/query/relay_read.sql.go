@@ -5,7 +5,6 @@ package query
 
 import (
 	"context"
-	"time"
 )
 
 const listWriters = `-- name: ListWriters :many
@@ -134,7 +133,8 @@ func (q *Queries) ReadBodies(ctx context.Context, positions []int64) ([]*ReadBod
 }
 
 const readEvents = `-- name: ReadEvents :many
-SELECT e.routed::boolean AS routed, e.position, e.id, e.key_hash, e.created_at, e.type, e.key, e.size,
+SELECT e.position, e.id, e.key_hash, timestamptz_send(e.created_at)::bytea AS created_at, e.type, e.key,
+       CASE WHEN e.routed THEN e.size ELSE -1 END::bigint AS size,
        CASE WHEN e.routed AND e.size <= $1::integer THEN e.headers END::json AS headers,
        CASE WHEN e.routed AND e.size <= $1::integer THEN e.payload END::json AS payload
 FROM (
@@ -170,14 +170,13 @@ type ReadEventsParams struct {
 }
 
 type ReadEventsRow struct {
-	Routed    bool
 	Position  int64
 	ID        string
 	KeyHash   int64
-	CreatedAt time.Time
+	CreatedAt []byte
 	Type      string
 	Key       string
-	Size      int32
+	Size      int64
 	Headers   []byte
 	Payload   []byte
 }
@@ -185,6 +184,7 @@ type ReadEventsRow struct {
 // The rows at the witnesses' positions, the first rows in the holes, and the first
 // rows in the last range, which is the bulk of a backlog and needs no sorting.
 // Only small events come with their bodies, which bounds the result's bytes.
+// The time and the size have types that lib/pq too reads in binary. A row that is not routed has the size -1.
 func (q *Queries) ReadEvents(ctx context.Context, arg ReadEventsParams) ([]*ReadEventsRow, error) {
 	rows, err := q.db.Query(ctx, readEvents,
 		arg.Small,
@@ -205,7 +205,6 @@ func (q *Queries) ReadEvents(ctx context.Context, arg ReadEventsParams) ([]*Read
 	for rows.Next() {
 		var i ReadEventsRow
 		if err := rows.Scan(
-			&i.Routed,
 			&i.Position,
 			&i.ID,
 			&i.KeyHash,

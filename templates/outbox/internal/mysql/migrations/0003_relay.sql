@@ -18,7 +18,7 @@ CREATE TABLE IF NOT EXISTS outbox_relays (
 ) ENGINE = InnoDB ROW_FORMAT = DYNAMIC;
 
 -- The ranges in each set of positions that is left to do. Lanes that have the
--- same set share its rows, which never change.
+-- same set share its rows.
 CREATE TABLE IF NOT EXISTS outbox_todo (
     destination varbinary(64) NOT NULL,
     todo_id     bigint NOT NULL,

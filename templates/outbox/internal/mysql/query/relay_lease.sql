@@ -20,7 +20,7 @@ WHERE destination = sqlc.arg(destination) AND owner = sqlc.arg(owner) AND versio
   AND (1 << lane) & CAST(sqlc.arg(lanes) AS SIGNED) <> 0;
 
 -- name: Cursors :many
-SELECT c.lane, c.owner, c.lease_until, c.version FROM outbox_cursors c WHERE c.destination = ?;
+SELECT c.lane, c.owner, c.lease_until, c.version, c.todo_id FROM outbox_cursors c WHERE c.destination = ?;
 
 -- name: CreateLane :execrows
 INSERT INTO outbox_cursors (destination, lane)
@@ -50,9 +50,13 @@ WHERE destination = sqlc.arg(destination) AND owner = sqlc.arg(owner) AND versio
 -- name: LoadTodo :many
 SELECT t.start, t.stop FROM outbox_todo t WHERE t.destination = ? AND t.todo_id = ? ORDER BY t.start;
 
--- name: SaveTodo :execrows
+-- name: SaveRange :execrows
 INSERT INTO outbox_todo (destination, todo_id, start, stop)
 VALUES (?, ?, ?, ?);
+
+-- name: DeleteRange :execrows
+DELETE t FROM outbox_todo t FORCE INDEX (PRIMARY)
+WHERE t.destination = ? AND t.todo_id = ? AND t.start = ? AND t.stop >= 0;
 
 -- name: UnusedTodo :many
 SELECT DISTINCT t.destination, t.todo_id FROM outbox_todo t

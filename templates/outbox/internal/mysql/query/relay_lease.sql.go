@@ -54,7 +54,7 @@ func (q *Queries) CreateLane(ctx context.Context, arg CreateLaneParams) (int64, 
 }
 
 const cursors = `-- name: Cursors :many
-SELECT c.lane, c.owner, c.lease_until, c.version FROM outbox_cursors c WHERE c.destination = ?
+SELECT c.lane, c.owner, c.lease_until, c.version, c.todo_id FROM outbox_cursors c WHERE c.destination = ?
 `
 
 type CursorsRow struct {
@@ -62,6 +62,7 @@ type CursorsRow struct {
 	Owner      string
 	LeaseUntil int64
 	Version    int64
+	TodoID     int64
 }
 
 func (q *Queries) Cursors(ctx context.Context, destination string) ([]CursorsRow, error) {
@@ -78,6 +79,7 @@ func (q *Queries) Cursors(ctx context.Context, destination string) ([]CursorsRow
 			&i.Owner,
 			&i.LeaseUntil,
 			&i.Version,
+			&i.TodoID,
 		); err != nil {
 			return nil, err
 		}
@@ -90,6 +92,25 @@ func (q *Queries) Cursors(ctx context.Context, destination string) ([]CursorsRow
 		return nil, err
 	}
 	return items, nil
+}
+
+const deleteRange = `-- name: DeleteRange :execrows
+DELETE t FROM outbox_todo t FORCE INDEX (PRIMARY)
+WHERE t.destination = ? AND t.todo_id = ? AND t.start = ? AND t.stop >= 0
+`
+
+type DeleteRangeParams struct {
+	Destination string
+	TodoID      int64
+	Start       int64
+}
+
+func (q *Queries) DeleteRange(ctx context.Context, arg DeleteRangeParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, deleteRange, arg.Destination, arg.TodoID, arg.Start)
+	if err != nil {
+		return 0, err
+	}
+	return result.RowsAffected()
 }
 
 const deleteTodo = `-- name: DeleteTodo :execrows
@@ -354,20 +375,20 @@ func (q *Queries) SaveCursor(ctx context.Context, arg SaveCursorParams) (int64, 
 	return result.RowsAffected()
 }
 
-const saveTodo = `-- name: SaveTodo :execrows
+const saveRange = `-- name: SaveRange :execrows
 INSERT INTO outbox_todo (destination, todo_id, start, stop)
 VALUES (?, ?, ?, ?)
 `
 
-type SaveTodoParams struct {
+type SaveRangeParams struct {
 	Destination string
 	TodoID      int64
 	Start       int64
 	Stop        int64
 }
 
-func (q *Queries) SaveTodo(ctx context.Context, arg SaveTodoParams) (int64, error) {
-	result, err := q.db.ExecContext(ctx, saveTodo,
+func (q *Queries) SaveRange(ctx context.Context, arg SaveRangeParams) (int64, error) {
+	result, err := q.db.ExecContext(ctx, saveRange,
 		arg.Destination,
 		arg.TodoID,
 		arg.Start,

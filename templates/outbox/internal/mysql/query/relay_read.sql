@@ -4,8 +4,9 @@ WHERE e.position = ? AND e.id = ?;
 
 -- name: ReadEvents :many
 -- Only small events in the lanes come with their payloads, which bounds the result's bytes.
-SELECT e.position, e.key_hash, e.created_at, e.size, e.id, e.type, e.event_key, e.headers,
-       FIND_IN_SET(sqlc.arg(destination), e.routes) > 0 AS routed,
+-- A row that is not for the destination has the size -1.
+SELECT e.position, e.key_hash, e.created_at, e.id, e.type, e.event_key, e.headers,
+       CAST(IF(FIND_IN_SET(sqlc.arg(destination), e.routes), e.size, -1) AS SIGNED) AS size,
        LEFT(e.payload, e.size * (e.size <= CAST(sqlc.arg(small) AS SIGNED)
                                  AND (1 << (e.key_hash % 16)) & CAST(sqlc.arg(lanes) AS SIGNED) <> 0)) AS payload
 FROM outbox_events e FORCE INDEX (PRIMARY)
@@ -23,8 +24,11 @@ WHERE e.position >= sqlc.arg(start) AND e.position < sqlc.arg(stop)
 ORDER BY e.position
 LIMIT 1;
 
--- name: LogEnd :one
-SELECT CAST(COALESCE(MAX(e.position), 0) AS SIGNED) AS position FROM outbox_events e;
+-- name: FilledPositions :many
+SELECT e.position FROM outbox_events e FORCE INDEX (PRIMARY) WHERE e.position IN (sqlc.slice(positions));
+
+-- name: LastEvent :many
+SELECT e.position, e.id FROM outbox_events e ORDER BY e.position DESC LIMIT 1;
 
 -- name: FreeGates :many
 -- The gates that no transaction holds. Its locks end with the statement, and it keeps

@@ -5,7 +5,45 @@ package query
 
 import (
 	"context"
+	"strings"
 )
+
+const filledPositions = `-- name: FilledPositions :many
+SELECT e.position FROM outbox_events e FORCE INDEX (PRIMARY) WHERE e.position IN (/*SLICE:positions*/?)
+`
+
+func (q *Queries) FilledPositions(ctx context.Context, positions []int64) ([]int64, error) {
+	query := filledPositions
+	var queryParams []interface{}
+	if len(positions) > 0 {
+		for _, v := range positions {
+			queryParams = append(queryParams, v)
+		}
+		query = strings.Replace(query, "/*SLICE:positions*/?", strings.Repeat(",?", len(positions))[1:], 1)
+	} else {
+		query = strings.Replace(query, "/*SLICE:positions*/?", "NULL", 1)
+	}
+	rows, err := q.db.QueryContext(ctx, query, queryParams...)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []int64
+	for rows.Next() {
+		var position int64
+		if err := rows.Scan(&position); err != nil {
+			return nil, err
+		}
+		items = append(items, position)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
+}
 
 const findWitness = `-- name: FindWitness :many
 SELECT e.position, e.id FROM outbox_events e
@@ -114,20 +152,41 @@ func (q *Queries) FreeGates(ctx context.Context) ([]int, error) {
 	return items, nil
 }
 
-const logEnd = `-- name: LogEnd :one
-SELECT CAST(COALESCE(MAX(e.position), 0) AS SIGNED) AS position FROM outbox_events e
+const lastEvent = `-- name: LastEvent :many
+SELECT e.position, e.id FROM outbox_events e ORDER BY e.position DESC LIMIT 1
 `
 
-func (q *Queries) LogEnd(ctx context.Context) (int64, error) {
-	row := q.db.QueryRowContext(ctx, logEnd)
-	var position int64
-	err := row.Scan(&position)
-	return position, err
+type LastEventRow struct {
+	Position int64
+	ID       string
+}
+
+func (q *Queries) LastEvent(ctx context.Context) ([]LastEventRow, error) {
+	rows, err := q.db.QueryContext(ctx, lastEvent)
+	if err != nil {
+		return nil, err
+	}
+	defer rows.Close()
+	var items []LastEventRow
+	for rows.Next() {
+		var i LastEventRow
+		if err := rows.Scan(&i.Position, &i.ID); err != nil {
+			return nil, err
+		}
+		items = append(items, i)
+	}
+	if err := rows.Close(); err != nil {
+		return nil, err
+	}
+	if err := rows.Err(); err != nil {
+		return nil, err
+	}
+	return items, nil
 }
 
 const readEvents = `-- name: ReadEvents :many
-SELECT e.position, e.key_hash, e.created_at, e.size, e.id, e.type, e.event_key, e.headers,
-       FIND_IN_SET(?, e.routes) > 0 AS routed,
+SELECT e.position, e.key_hash, e.created_at, e.id, e.type, e.event_key, e.headers,
+       CAST(IF(FIND_IN_SET(?, e.routes), e.size, -1) AS SIGNED) AS size,
        LEFT(e.payload, e.size * (e.size <= CAST(? AS SIGNED)
                                  AND (1 << (e.key_hash % 16)) & CAST(? AS SIGNED) <> 0)) AS payload
 FROM outbox_events e FORCE INDEX (PRIMARY)
@@ -149,16 +208,16 @@ type ReadEventsRow struct {
 	Position  int64
 	KeyHash   int64
 	CreatedAt int64
-	Size      int
 	ID        string
 	Type      string
 	Key       string
 	Headers   []byte
-	Routed    bool
+	Size      int64
 	Payload   []byte
 }
 
 // Only small events in the lanes come with their payloads, which bounds the result's bytes.
+// A row that is not for the destination has the size -1.
 func (q *Queries) ReadEvents(ctx context.Context, arg ReadEventsParams) ([]ReadEventsRow, error) {
 	rows, err := q.db.QueryContext(ctx, readEvents,
 		arg.Destination,
@@ -179,12 +238,11 @@ func (q *Queries) ReadEvents(ctx context.Context, arg ReadEventsParams) ([]ReadE
 			&i.Position,
 			&i.KeyHash,
 			&i.CreatedAt,
-			&i.Size,
 			&i.ID,
 			&i.Type,
 			&i.Key,
 			&i.Headers,
-			&i.Routed,
+			&i.Size,
 			&i.Payload,
 		); err != nil {
 			return nil, err
