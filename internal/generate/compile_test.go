@@ -68,7 +68,7 @@ var shapes = []struct{ name, yaml, has, lacks string }{
 		`"user".in_inbox`, `outbox_|func Emit|type Relay struct|func NewSink|func Classify`,
 	},
 	{"bydate", oneEvent + toCustom + fromSQS + "database: {partition: daily, table_prefix: d, schema: my-app}", `PARTITION BY`, `outbox_|daily/`},
-	{"producer", oneEvent + toBrokers, `cmp.Or\(cfg.Queue, "jobs.fifo"\)\s+cfg.Raw = true`, `func NewConsumer|consume/|func FromBroker|webhook/`},
+	{"producer", oneEvent + toBrokers, `cmp.Or\(cfg.Queue, "jobs.fifo"\)\s+cfg.Raw = true\s+cfg.Unordered = true`, `func NewConsumer|consume/|func FromBroker|webhook/`},
 	{"subscriber", oneEvent + fromBrokers, `func NewConsumer`, `func NewSink|sns/|webhook/|type Relay struct`},
 	{"unattended", oneEvent + fromSQS + "features: []", `Receiver\) Consume`, `type Admin|consume_admin|0003_`},
 	{"sqlstored", oneEvent + onSQL, `func InTx\(.*\*sql.DB`, `pgxpool|SendBatch|NewSQLInbox|func Hold`},

@@ -1,6 +1,7 @@
 package gocode
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/dave/jennifer/jen"
@@ -34,6 +35,11 @@ func brokerSink(f *jen.File, d *schema.Destination) {
 	if d.Raw {
 		comment += " It sends payloads alone."
 		body = append(body, jen.Id("cfg").Dot("Raw").Op("=").True())
+	}
+	keyed := slices.ContainsFunc(d.Events, func(e *schema.Event) bool { return e.Key != nil })
+	if !keyed && (d.Transport == schema.SNS || d.Transport == schema.SQS) {
+		comment += " No event has a key, so the " + option + " need not be FIFO."
+		body = append(body, jen.Id("cfg").Dot("Unordered").Op("=").True())
 	}
 	sectionf(f, "%s", comment)
 	f.Func().Id(sinkFunc(d)).Params(jen.Id("cfg").Id("SinkConfig")).Params(jen.Op("*").Id("Sink"), jen.Error()).

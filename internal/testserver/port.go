@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"net"
 	"strconv"
+	"sync"
 	"syscall"
 )
 
@@ -17,13 +18,19 @@ func Addr(port int) string {
 	return net.JoinHostPort(Host, strconv.Itoa(port))
 }
 
-// FreePort returns a loopback port that nothing listens on. It lies below the range that the
+// given has the ports that FreePort has returned, whose servers may be yet to start, or down for a while.
+var given sync.Map
+
+// FreePort returns a loopback port that nothing listens on, and never the same one twice. It lies below the range that the
 // kernel hands to clients, so none of them takes it while its server starts or restarts.
 func FreePort() (int, error) {
 	const first, last, tries = 10_000, 32_767, 100
 	var err error
 	for range tries {
 		port := first + rand.IntN(last-first+1)
+		if _, taken := given.LoadOrStore(port, true); taken {
+			continue
+		}
 		var listener *net.TCPListener
 		if listener, err = net.ListenTCP("tcp", &net.TCPAddr{IP: net.ParseIP(Host), Port: port}); err == nil {
 			return port, release(listener)

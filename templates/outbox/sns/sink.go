@@ -23,9 +23,11 @@ const defaultMaxBytes = 256 << 10
 type SinkConfig struct {
 	// AWS holds the region and credentials, as from config.LoadDefaultConfig.
 	AWS aws.Config
-	// Topic is an ARN, or a name to look up, which takes sns:ListTopics. Only a
-	// FIFO topic, whose name ends in ".fifo", keeps order.
+	// Topic is an ARN, or a name to look up, which takes sns:ListTopics.
 	Topic string
+	// Unordered allows a standard topic, which delivers a key's events in any order.
+	// Otherwise the topic must be FIFO, with a name that ends in ".fifo".
+	Unordered bool
 	// Raw sends the payload without the CloudEvents envelope, for consumers that exist already.
 	Raw bool
 	// MaxBytes is the topic's MaximumMessageSize. The default is 256 KiB.
@@ -46,6 +48,7 @@ var _ outbox.BatchSink = (*Sink)(nil)
 func NewSink(cfg SinkConfig) (*Sink, error) {
 	s := &Sink{client: awssns.NewFromConfig(cfg.AWS, cfg.Options...)}
 	topic := strings.TrimSpace(cfg.Topic)
+	fifo := strings.HasSuffix(topic, ".fifo")
 	switch {
 	case topic == "":
 		return nil, errors.New("sns: SinkConfig.Topic is empty")
@@ -53,11 +56,13 @@ func NewSink(cfg SinkConfig) (*Sink, error) {
 		return nil, errors.New("sns: SinkConfig.AWS has no region")
 	case cfg.MaxBytes < 0:
 		return nil, fmt.Errorf("sns: SinkConfig.MaxBytes is %d, and must not be negative", cfg.MaxBytes)
+	case !fifo && !cfg.Unordered:
+		return nil, fmt.Errorf("sns: topic %q would not keep a key's order; use a FIFO topic, or set SinkConfig.Unordered", topic)
 	}
 	s.sender = awsbatch.Sender{
 		Name:     fmt.Sprintf("sns: topic %q", topic),
 		Target:   &awsbatch.Address{Lookup: func(ctx context.Context) (string, error) { return s.findARN(ctx, topic) }},
-		FIFO:     strings.HasSuffix(topic, ".fifo"),
+		FIFO:     fifo,
 		Raw:      cfg.Raw,
 		MaxBytes: cmp.Or(cfg.MaxBytes, defaultMaxBytes),
 		Request:  s.request,

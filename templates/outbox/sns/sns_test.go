@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,8 +34,8 @@ func open(t *testing.T, fifo, rawDelivery bool) sinktest.Channel {
 	arn, url := awstest.NewTopic(t, config, name), awstest.NewQueue(t, config, name)
 	awstest.Subscribe(t, config, arn, url, rawDelivery)
 	return sinktest.Channel{
-		Sink: newSink(t, sns.SinkConfig{AWS: config, Topic: arn}),
-		Raw:  newSink(t, sns.SinkConfig{AWS: config, Topic: name, Raw: true}),
+		Sink: newSink(t, sns.SinkConfig{AWS: config, Topic: arn, Unordered: !fifo}),
+		Raw:  newSink(t, sns.SinkConfig{AWS: config, Topic: name, Raw: true, Unordered: !fifo}),
 		NewConsumer: func(inbound outbox.Sink) sinktest.Runner {
 			consumer, err := sqs.NewConsumer(inbound, sqs.ConsumerConfig{AWS: config, Queue: url, Visibility: 3 * time.Second, Concurrency: 1, Logger: sinktest.Quiet})
 			testserver.Check(t, err)
@@ -47,7 +48,7 @@ func TestConformance(t *testing.T) {
 	t.Parallel()
 	sinktest.RunBroker(t, sinktest.Transport{
 		OpenUnreachable: func(t *testing.T) outbox.Sink {
-			return newSink(t, sns.SinkConfig{AWS: awstest.ConfigFor("http://" + sinktest.ClosedAddr(t)), Topic: someARN})
+			return newSink(t, sns.SinkConfig{AWS: awstest.ConfigFor("http://" + sinktest.ClosedAddr(t)), Topic: someARN, Unordered: true})
 		},
 		Fits: 260_000, TooLarge: 256 << 10, Slow: true,
 	}, func(t *testing.T) sinktest.Channel { return open(t, true, true) })
@@ -64,10 +65,17 @@ func TestWrappedMessagesFromAStandardTopicArriveUnchanged(t *testing.T) {
 	}
 }
 
+func TestAStandardTopicIsRefusedByDefault(t *testing.T) {
+	_, err := sns.NewSink(sns.SinkConfig{AWS: awstest.Config(t), Topic: "standard"})
+	if err == nil || !strings.Contains(err.Error(), "SinkConfig.Unordered") {
+		t.Errorf("got %v, want an error that names the option", err)
+	}
+}
+
 func TestAnUnknownTopicIsUnavailable(t *testing.T) {
 	t.Parallel()
 	for _, topic := range []string{awstest.NewName(false), someARN} {
-		sink := newSink(t, sns.SinkConfig{AWS: awstest.Config(t), Topic: topic})
+		sink := newSink(t, sns.SinkConfig{AWS: awstest.Config(t), Topic: topic, Unordered: true})
 		sinktest.WantVerdict(t, sink.Send(t.Context(), sinktest.Message("1")), "unavailable", topic)
 	}
 }
@@ -88,7 +96,7 @@ func TestAnswersAreJudgedEntryByEntry(t *testing.T) {
 		}[r.FormValue("PublishBatchRequestEntries.member.1.Id")])
 	}))
 	defer server.Close()
-	sink := newSink(t, sns.SinkConfig{AWS: awstest.ConfigFor(server.URL), Topic: someARN})
+	sink := newSink(t, sns.SinkConfig{AWS: awstest.ConfigFor(server.URL), Topic: someARN, Unordered: true})
 	want := []string{"accepted", "retry", "unavailable", "permanent", "retry"}
 	for i, err := range sink.SendBatch(t.Context(), slices.Repeat([]outbox.Message{sinktest.Keyed("1", "")}, len(want))) {
 		sinktest.WantVerdict(t, err, want[i])

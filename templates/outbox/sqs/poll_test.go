@@ -79,7 +79,7 @@ func TestALongPollWaitsForAMessageAndDoesNotHoldUpAStop(t *testing.T) {
 		QueueUrl: &url, Attributes: map[string]string{"DelaySeconds": "1"},
 	})
 	testserver.Check(t, err)
-	sink := newSink(t, sqs.SinkConfig{AWS: config, Queue: url})
+	sink := newSink(t, sqs.SinkConfig{AWS: config, Queue: url, Unordered: true})
 
 	polls := make(chan struct{}, 1000)
 	config.APIOptions = nil // those of awstest shorten polls
@@ -103,7 +103,7 @@ func TestAConsumerThatStopsGivesItsMessagesBack(t *testing.T) {
 	t.Parallel()
 	config := awstest.Config(t)
 	url := awstest.NewQueue(t, config, awstest.NewName(false))
-	sinktest.Deliver(t, newSink(t, sqs.SinkConfig{AWS: config, Queue: url}), sinktest.Message("1"))
+	sinktest.Deliver(t, newSink(t, sqs.SinkConfig{AWS: config, Queue: url, Unordered: true}), sinktest.Message("1"))
 	begun := make(chan struct{}, 1)
 	consumer, err := sqs.NewConsumer(outbox.SinkFunc(func(ctx context.Context, _ outbox.Message) error {
 		begun <- struct{}{}

@@ -19,9 +19,11 @@ const maxBytes = 1 << 20
 type SinkConfig struct {
 	// AWS holds the region and credentials, as from config.LoadDefaultConfig.
 	AWS aws.Config
-	// Queue is a URL, or a name to look up, which takes sqs:GetQueueUrl. Only a
-	// FIFO queue, whose name ends in ".fifo", keeps order.
+	// Queue is a URL, or a name to look up, which takes sqs:GetQueueUrl.
 	Queue string
+	// Unordered allows a standard queue, which delivers a key's events in any order.
+	// Otherwise the queue must be FIFO, with a name that ends in ".fifo".
+	Unordered bool
 	// Raw sends the payload without the CloudEvents envelope, for consumers that
 	// exist already. A consumer from this package cannot read such messages.
 	Raw bool
@@ -42,6 +44,9 @@ func NewSink(cfg SinkConfig) (*Sink, error) {
 	q, err := newQueue("SinkConfig", cfg.Queue, cfg.AWS, cfg.Options)
 	if err != nil {
 		return nil, err
+	}
+	if !q.isFIFO() && !cfg.Unordered {
+		return nil, fmt.Errorf("sqs: queue %q would not keep a key's order; use a FIFO queue, or set SinkConfig.Unordered", q.name)
 	}
 	s := &Sink{client: q.client}
 	s.sender = awsbatch.Sender{

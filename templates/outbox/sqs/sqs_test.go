@@ -46,7 +46,7 @@ func TestConformance(t *testing.T) {
 	sinktest.RunBroker(t, sinktest.Transport{
 		OpenUnreachable: func(t *testing.T) outbox.Sink {
 			endpoint := "http://" + sinktest.ClosedAddr(t)
-			return newSink(t, sqs.SinkConfig{AWS: awstest.ConfigFor(endpoint), Queue: endpoint + "/1/q"})
+			return newSink(t, sqs.SinkConfig{AWS: awstest.ConfigFor(endpoint), Queue: endpoint + "/1/q.fifo"})
 		},
 		Fits: 1_040_000, TooLarge: 1 << 20, Slow: true,
 	}, func(t *testing.T) sinktest.Channel {
@@ -63,7 +63,7 @@ func TestConformance(t *testing.T) {
 func TestAStandardQueueIsUnavailableUntilItExists(t *testing.T) {
 	t.Parallel()
 	config, name, m := awstest.Config(t), awstest.NewName(false), sinktest.Message("1")
-	sink := newSink(t, sqs.SinkConfig{AWS: config, Queue: name})
+	sink := newSink(t, sqs.SinkConfig{AWS: config, Queue: name, Unordered: true})
 	sinktest.WantVerdict(t, sink.Send(t.Context(), m), "unavailable", name)
 	awstest.NewQueue(t, config, name)
 	sinktest.Deliver(t, sink, m)
@@ -89,7 +89,7 @@ func TestAMessageStaysHiddenWhileItIsHandled(t *testing.T) {
 	t.Parallel()
 	config := awstest.Config(t)
 	url := awstest.NewQueue(t, config, awstest.NewName(false))
-	sinktest.Deliver(t, newSink(t, sqs.SinkConfig{AWS: config, Queue: url}), sinktest.Keyed("slow", ""))
+	sinktest.Deliver(t, newSink(t, sqs.SinkConfig{AWS: config, Queue: url, Unordered: true}), sinktest.Keyed("slow", ""))
 	begun := make(chan struct{}, 10)
 	consumer, err := sqs.NewConsumer(outbox.SinkFunc(func(ctx context.Context, _ outbox.Message) error {
 		begun <- struct{}{}
@@ -129,7 +129,7 @@ func TestAnswersAreJudgedEntryByEntry(t *testing.T) {
 				fmt.Fprint(w, c.body)
 			}))
 			defer server.Close()
-			sink := newSink(t, sqs.SinkConfig{AWS: awstest.ConfigFor(server.URL), Queue: server.URL + "/1/q"})
+			sink := newSink(t, sqs.SinkConfig{AWS: awstest.ConfigFor(server.URL), Queue: server.URL + "/1/q", Unordered: true})
 			var got []string
 			for _, err := range sink.SendBatch(t.Context(), slices.Repeat([]outbox.Message{sinktest.Keyed("1", "")}, len(c.want))) {
 				got = append(got, sinktest.Verdict(err))
@@ -148,6 +148,7 @@ func TestConstructorsNameTheBadSetting(t *testing.T) {
 	consumer := func(cfg sqs.ConsumerConfig) error { _, err := sqs.NewConsumer(inbound, cfg); return err }
 	for want, err := range map[string]error{
 		"SinkConfig.Queue":          sink(sqs.SinkConfig{AWS: config}),
+		"SinkConfig.Unordered":      sink(sqs.SinkConfig{AWS: config, Queue: "standard"}),
 		"SinkConfig.AWS":            sink(sqs.SinkConfig{AWS: aws.Config{BaseEndpoint: config.BaseEndpoint, Credentials: config.Credentials}, Queue: "q"}),
 		"ConsumerConfig.Queue":      consumer(sqs.ConsumerConfig{AWS: config, Queue: "arn:aws:sqs:us-east-1:1:q"}),
 		"ConsumerConfig.Visibility": consumer(sqs.ConsumerConfig{AWS: config, Queue: "q", Visibility: 30}),
