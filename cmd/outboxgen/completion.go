@@ -14,16 +14,21 @@ const completeWord = "__complete"
 
 const bashCompletion = "complete -o default -C 'outboxgen " + completeWord + "' outboxgen\n"
 
+// zsh runs bash's completions on top of its own system, which is off until compinit.
+const zshCompletion = "(( $+functions[compdef] )) || { autoload -Uz compinit && compinit }\n" +
+	"autoload -Uz bashcompinit && bashcompinit\n" + bashCompletion
+
 var completionScripts = map[string]string{
 	"bash": bashCompletion,
-	"zsh":  "autoload -Uz bashcompinit && bashcompinit\n" + bashCompletion,
+	"zsh":  zshCompletion,
 	"fish": "complete -c outboxgen -a '(COMP_LINE=(commandline -cp) outboxgen " + completeWord + ")'\n",
 }
 
 var completionCommand = command{
 	name: "completion", summary: "print the script that completes commands in a shell", arguments: "bash|zsh|fish",
-	details: "In ~/.bashrc or ~/.zshrc:  eval \"$(outboxgen completion bash)\", or zsh\n" +
-		"In fish's config.fish:     outboxgen completion fish | source",
+	details: "In ~/.bashrc:    eval \"$(outboxgen completion bash)\"\n" +
+		"In ~/.zshrc:     eval \"$(outboxgen completion zsh)\"\n" +
+		"In config.fish:  outboxgen completion fish | source",
 	choices: slices.Sorted(maps.Keys(completionScripts)),
 	run:     runCompletion,
 }
@@ -52,33 +57,45 @@ func complete(w io.Writer, line string) {
 }
 
 func candidates(before []string, word string) []string {
+	words, openFlag := withoutFlags(before)
 	var chosen command
 	names := []string{"help"}
 	for _, c := range commands {
 		names = append(names, c.name)
-		if slices.Contains(before, c.name) {
+		if len(words) > 0 && words[0] == c.name {
 			chosen = c
 		}
 	}
-	previous := ""
-	if len(before) > 0 {
-		previous = before[len(before)-1]
-	}
 	switch {
+	case openFlag == "--format":
+		return reportFormats
+	case openFlag != "":
+		return nil
 	case strings.HasPrefix(word, "-"):
 		flags := []string{"-f"}
 		for _, name := range chosen.flags {
 			flags = append(flags, "--"+name)
 		}
 		return flags
-	case previous == "--format":
-		return reportFormats
-	case previous == "-f" || previous == "--against":
-		return nil
-	case chosen.name == "":
+	case len(words) == 0 || slices.Equal(words, []string{"help"}):
 		return names
-	case previous == chosen.name:
+	case len(words) == 1:
 		return chosen.choices
 	}
 	return nil
+}
+
+// withoutFlags returns the command and its arguments, and the last flag if its value is still to come.
+func withoutFlags(args []string) (words []string, openFlag string) {
+	for _, arg := range args {
+		switch {
+		case openFlag != "":
+			openFlag = ""
+		case arg == "-f" || arg == "--against" || arg == "--format":
+			openFlag = arg
+		case !strings.HasPrefix(arg, "-"):
+			words = append(words, arg)
+		}
+	}
+	return words, openFlag
 }

@@ -13,6 +13,10 @@ func TestCompletionOffersWhatFitsTheLine(t *testing.T) {
 		"outboxgen breaking --":         "--against --format --strict",
 		"outboxgen breaking --format g": "github",
 		"outboxgen export a":            "asyncapi",
+		"outboxgen export -f a.yaml a":  "asyncapi",
+		"outboxgen export asyncapi a":   "",
+		"outboxgen -f check ex":         "export",
+		"outboxgen update export ":      "",
 		"outboxgen completion ":         "bash fish zsh",
 		"outboxgen check -f ":           "",
 		"outboxgen convert ":            "",
@@ -24,5 +28,6 @@ func TestCompletionOffersWhatFitsTheLine(t *testing.T) {
 		}
 	}
 	outboxgen(t, "completion bash", 0, completeWord)
+	outboxgen(t, "completion zsh", 0, " compinit", completeWord)
 	outboxgen(t, "completion tcsh", exitTrouble, "one of bash")
 }
