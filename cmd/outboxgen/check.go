@@ -27,7 +27,7 @@ func runCheck(in invocation) error {
 		fmt.Fprintf(in.stderr, "%s: %s\n", change.Path, change.State)
 	}
 	if len(plan.Changes) > 0 {
-		fmt.Fprintf(in.stderr, "outboxgen: the output does not match %s; run `go generate ./...`\n", in.file)
+		fmt.Fprintf(in.stderr, "outboxgen: the output does not match %s; run `go generate` in its directory\n", in.file)
 	}
 	if len(plan.Changes)+len(plan.Conflicts) > 0 {
 		return errFindings

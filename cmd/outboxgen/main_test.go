@@ -103,8 +103,8 @@ func TestHelpAndMisuse(t *testing.T) {
 
 func TestInitLeadsToOutputThroughGoGenerate(t *testing.T) {
 	inModule(t, "")
-	outboxgen(t, "init", 0, "Wrote outbox.yaml", "go generate ./...")
-	out, err := exec.CommandContext(t.Context(), "go", "generate", "-n", "./...").CombinedOutput()
+	outboxgen(t, "init", 0, "Wrote outbox.yaml", "Run: go generate && go mod tidy")
+	out, err := exec.CommandContext(t.Context(), "go", "generate", "-n").CombinedOutput()
 	if err != nil || string(out) != "outboxgen generate\n" {
 		t.Fatalf("go generate would run %q: %v", out, err)
 	}
@@ -123,7 +123,7 @@ func TestInitJoinsThePackageThatIsThere(t *testing.T) {
 	inModule(t, "")
 	write(t, "go.mod", "module app\nrequire github.com/outboxgen/outboxgen v1.0.0\n")
 	write(t, "svc/generate.go", "package orders\n")
-	outboxgen(t, "init -f svc/events.yaml", 0)
+	outboxgen(t, "init -f svc/events.yaml", 0, "Run, in svc: go generate && go mod tidy")
 	want := "package orders\n\n//go:generate go run github.com/outboxgen/outboxgen/cmd/outboxgen generate -f \"events.yaml\"\n"
 	if files := tree(t, "svc"); files["svc/generate_outbox.go"] != want || files["svc/generate.go"] != "package orders\n" {
 		t.Errorf("got %q", files)

@@ -54,7 +54,12 @@ func TestTheReadmeLeadsToAHandledEvent(t *testing.T) {
 	bin := t.TempDir()
 	doctest.Shell(t, doctest.Root(), readmeStep(t, 0), "GOBIN="+bin)
 	t.Run("with the starter file", func(t *testing.T) {
-		newcomer{init: readmeStep(t, 1), env: onPath(bin)}.handlesAnEvent(t)
+		module := newcomer{init: readmeStep(t, 1), env: onPath(bin)}.handlesAnEvent(t)
+
+		// With the last list goes its codec, and go generate fails on a file that it has listed and cannot find.
+		regenerate, _, _ := strings.Cut(readmeStep(t, 2), " && ")
+		doctest.Shell(t, module, "grep -v 'items: list' outbox.yaml > less; mv less outbox.yaml\n"+
+			regenerate+"\ntest ! -e outbox/internal/codec/list.go", onPath(bin)...)
 	})
 	t.Run("with its own file", func(t *testing.T) {
 		newcomer{init: readmeStep(t, 1), yaml: doctest.Blocks(t, "README.md", "yaml")[0], env: onPath(bin)}.handlesAnEvent(t)

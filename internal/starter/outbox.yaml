@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=./outbox.schema.json
-# The events of this service. After a change, run `go generate ./...`.
+# The events of this service. After a change, run `go generate` in this directory.
 
 # Names this service in every event. Receivers drop repeats by source and id, so
 # settle on it before the first event is sent. To receive the events of another

@@ -75,7 +75,12 @@ func Write(name string) (Result, error) {
 	default:
 		r.Written = append(r.Written, goFile)
 	}
-	r.Next = append(r.Next, "Run: go generate ./... && go mod tidy",
+	// Not ./..., with which go generate lists the output's files first, and fails on one that is then removed.
+	run := "Run"
+	if dir != "." {
+		run += ", in " + dir
+	}
+	r.Next = append(r.Next, run+": go generate && go mod tidy",
 		"Call outbox.Migrate at start-up, then outbox.EmitOrderCreated in your transactions.")
 	if module.Path == "" { // outboxctl needs the output's import path
 		return r, nil
