@@ -34,7 +34,8 @@ func TestAHandMadeOutboxIsTakenOverInOrderThroughARollingDeployAndACrash(t *test
 		}
 	}))
 	t.Cleanup(server.Close)
-	env := []string{"DATABASE_URL=" + dsn, "WAREHOUSE_URL=" + server.URL}
+	// As behind a pooler, pgx cannot ask the server for the types of parameters.
+	env := []string{"DATABASE_URL=" + dsn + "&default_query_exec_mode=exec", "WAREHOUSE_URL=" + server.URL}
 	sql := func(name string) string { return r.shell("shop", "cat sql/"+name+".sql") }
 
 	// Row 1 was sent. So was row 2, but the old relay died before it could say so.

@@ -47,7 +47,11 @@ func moveRow(ctx context.Context, tx pgx.Tx, row oldRow) error {
 		return err
 	}
 	// Decoding ignores a field that the YAML file lacks, so compare before letting go of the row.
-	marked, err := tx.Exec(ctx, `UPDATE old_outbox SET done_at = now() WHERE id = $1 AND payload = $2`, row.ID, e)
+	data, err := e.EventData()
+	if err != nil {
+		return err
+	}
+	marked, err := tx.Exec(ctx, `UPDATE old_outbox SET done_at = now() WHERE id = $1 AND payload = $2`, row.ID, string(data))
 	if err != nil {
 		return err
 	}
