@@ -40,6 +40,9 @@ func TestBadRelayOptionsAreRefusedByName(t *testing.T) {
 		"Policy.IdempotencyWindow (24h0m0s) is longer than events are kept": {
 			DeleteDelivered: true, Policy: Policy{IdempotencyWindow: day},
 		},
+		"Policy.Timeout is 1m0s, and must be shorter than ReceiverRetention (1m0s)": {
+			DeleteDelivered: true, ReceiverRetention: time.Minute, Policy: Policy{MaxAttempts: 3, Timeout: time.Minute},
+		},
 		`Policies names "crm", which is not a destination`: {Policies: map[string]Policy{"crm": {}}},
 	} {
 		wantRefusal(t, acceptAll, opts, "outbox: RelayOptions."+want)

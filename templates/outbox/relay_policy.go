@@ -80,6 +80,8 @@ func (p Policy) check(field string, o RelayOptions) error {
 		require(p.OnDead == HoldKey || p.OnDead == ReleaseKey, "%s.OnDead must be HoldKey or ReleaseKey", field),
 		require(p.IdempotencyWindow == 0 || p.IdempotencyWindow > p.Timeout,
 			"%s.IdempotencyWindow is %v, and must be longer than Timeout (%v)", field, p.IdempotencyWindow, p.Timeout),
+		require(p.Timeout < o.ReceiverRetention,
+			"%s.Timeout is %v, and must be shorter than ReceiverRetention (%v)", field, p.Timeout, o.ReceiverRetention),
 		require(p.IdempotencyWindow <= o.Retention,
 			"%s.IdempotencyWindow (%v) is longer than events are kept (%v); raise Retention", field, p.IdempotencyWindow, o.Retention),
 	); err != nil {
