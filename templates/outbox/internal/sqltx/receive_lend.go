@@ -13,7 +13,7 @@ import (
 type Held struct {
 	tx   *sql.Tx
 	conn *sql.Conn
-	ctx  context.Context //nolint:containedctx // tx lasts only as long as this does
+	ctx  context.Context // tx lasts only as long as this does
 }
 
 // Hold takes over a transaction that was begun on conn with ctx.
