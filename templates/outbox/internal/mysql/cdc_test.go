@@ -108,3 +108,21 @@ func TestAProbeChangesWhileThereIsAnOpenWriterOrAHole(t *testing.T) {
 		t.Error("the mark stands still beside a hole")
 	}
 }
+
+func TestAProbeThatSawARowBeforeItsCommitChangesAfterIt(t *testing.T) {
+	db := emptied(t, isolation(t, "READ-UNCOMMITTED")[1:])
+	probe := func(last store.Mark) store.Mark {
+		mark, err := mysql.NewLog(db).Probe(t.Context(), last, store.Everything())
+		testserver.Check(t, err)
+		return mark
+	}
+	quiet := probe(store.Mark{})
+	tx, err := db.BeginTx(t.Context(), nil)
+	testserver.Check(t, err)
+	testserver.Check(t, mysql.NewAppender(tx).Append(t.Context(), oneEvent))
+	writing := probe(probe(quiet))
+	testserver.Check(t, tx.Commit())
+	if probe(writing) == writing {
+		t.Error("the mark stands still after the commit")
+	}
+}

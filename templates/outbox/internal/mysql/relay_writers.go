@@ -26,20 +26,22 @@ var (
 // Writers implements [store.Log]. MySQL does not say who holds a lock, so writers go by
 // the gate that they share. A gate counts as held unless it has just been found free.
 func (l Log) Writers(ctx context.Context) (writers store.Writers, _ error) {
-	q := query.New(l.db)
-	switch session, err := q.Session(ctx); {
-	case err != nil:
-		return writers, err
-	case session.Replica != 0:
-		return store.Writers{Fault: errReplica}, nil
-	case session.Clustered != 0:
-		return store.Writers{Fault: errClustered}, nil
-	}
-	end, err := l.lastEvent(ctx)
+	conn, err := l.db.Conn(ctx) // after a switchover, the pool's connections may not all lead to one server
 	if err != nil {
 		return writers, err
 	}
-	writers.End = end
+	defer conn.Close()
+	q := query.New(conn)
+	session, err := q.Session(ctx)
+	if err != nil {
+		return writers, err
+	}
+	if fault := unfitForProof(session); fault != nil {
+		return store.Writers{Fault: fault}, nil
+	}
+	if writers.End, err = lastEvent(ctx, q); err != nil {
+		return writers, err
+	}
 	free, err := q.FreeGates(ctx)
 	for gate := range gateCount {
 		if !slices.Contains(free, gate) {
@@ -49,9 +51,19 @@ func (l Log) Writers(ctx context.Context) (writers store.Writers, _ error) {
 	return writers, err
 }
 
+func unfitForProof(session query.SessionRow) error {
+	switch {
+	case session.Replica != 0:
+		return errReplica
+	case session.Clustered != 0:
+		return errClustered
+	}
+	return checkSession(session) // without autocommit, the locks on the gates would stay and stop every Emit
+}
+
 // lastEvent may return a row that is not committed, if the session reads such. No page would confirm it.
-func (l Log) lastEvent(ctx context.Context) (store.Witness, error) {
-	rows, err := query.New(l.db).LastEvent(ctx)
+func lastEvent(ctx context.Context, q *query.Queries) (store.Witness, error) {
+	rows, err := q.LastEvent(ctx)
 	if len(rows) == 0 {
 		return store.Witness{}, err
 	}
@@ -60,12 +72,20 @@ func (l Log) lastEvent(ctx context.Context) (store.Witness, error) {
 
 // firstInDoubt returns the first of the holes that has a row all the same, or zero.
 // An XA transaction can give up its gate once it is prepared, but not its rows.
+// This look is the last before a hole is dropped, so it must not be at a replica.
 func (l Log) firstInDoubt(ctx context.Context, holes store.Set) (first int64, _ error) {
 	if len(holes) == 0 {
 		return 0, nil
 	}
 	err := peek(ctx, l.db, func(tx *sql.Tx) error {
-		holes, err := withoutEmptyHoles(ctx, query.New(tx), holes)
+		q := query.New(tx)
+		switch session, err := q.Session(ctx); {
+		case err != nil:
+			return err
+		case session.Replica != 0:
+			return errReplica
+		}
+		holes, err := withoutEmptyHoles(ctx, q, holes)
 		if err != nil {
 			return err
 		}
@@ -92,11 +112,18 @@ func (l Log) Probe(ctx context.Context, last store.Mark, unread store.Set) (stor
 		open = first > 0
 	}
 	if open {
-		return store.Mark{Head: rand.Text(), Open: "some"}, nil
+		return unsettledMark(), nil
 	}
-	end, err := l.lastEvent(ctx)
-	return store.Mark{Head: fmt.Sprint(end)}, err
+	end, err := lastEvent(ctx, query.New(l.db))
+	mark := store.Mark{Head: fmt.Sprint(end)}
+	if mark == last && end.Position > 0 && unread.Contains(end.Position) {
+		return unsettledMark(), err // the read since did not find that row, so it had not been committed
+	}
+	return mark, err
 }
+
+// unsettledMark equals no other mark.
+func unsettledMark() store.Mark { return store.Mark{Head: rand.Text(), Open: "some"} }
 
 // peek runs work where it sees the rows that are not committed too.
 func peek(ctx context.Context, db *sql.DB, work func(*sql.Tx) error) error {
