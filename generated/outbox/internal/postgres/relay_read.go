@@ -7,12 +7,18 @@ import (
 	"context"
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"slices"
 	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
 
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/postgres/query"
 	"github.com/outboxgen/outboxgen/generated/outbox/internal/store"
 )
+
+// featureNotSupported is the code of a replica's refusal to begin a transaction that may write.
+const featureNotSupported = "0A000"
 
 var (
 	errReplica = errors.New("the database is a read-only replica; connect the relay to the primary")
@@ -36,7 +42,15 @@ func (l Log) Read(ctx context.Context, request store.ReadRequest) (store.Page, e
 	for _, witness := range request.Witnesses {
 		params.Witnesses = append(params.Witnesses, witness.Position)
 	}
-	rows, err := l.pinned(ctx).ReadEvents(ctx, params)
+	q := l.once() // which only queues what comes before the query
+	if len(request.Todo) > 0 && request.Todo[0].From < request.Decided {
+		_ = q.RequirePrimary(ctx) // a replica that lags would show a hole as empty
+	}
+	_ = q.PinPlans(ctx)
+	rows, err := q.ReadEvents(ctx, params)
+	if refusal, ok := errors.AsType[*pgconn.PgError](err); ok && refusal.Code == featureNotSupported {
+		return store.Page{}, fmt.Errorf("%w: %w", errReplica, err)
+	}
 	if err != nil {
 		return store.Page{}, err
 	}

@@ -65,7 +65,7 @@ func TestStoreConforms(t *testing.T) {
 		"interpolated": "interpolateParams=true&parseTime=true&loc=Asia%2FTokyo&clientFoundRows=true&multiStatements=true&charset=utf8mb3" +
 			setting("time_zone", "-08:00") + isolation(t, "SERIALIZABLE") +
 			setting("sql_mode", "ANSI,TRADITIONAL,NO_BACKSLASH_ESCAPES,HIGH_NOT_PRECEDENCE,ONLY_FULL_GROUP_BY,NO_UNSIGNED_SUBTRACTION"),
-		"lax": "charset=latin1&columnsWithAlias=true" +
+		"lax": "charset=latin1&columnsWithAlias=true&sql_safe_updates=1" +
 			setting("sql_mode", "") + isolation(t, "READ-UNCOMMITTED"),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -97,7 +97,7 @@ func database(t *testing.T, db *sql.DB) storetest.Database {
 		Log: log, Admin: mysql.NewAdmin(db, log),
 		Begin: func() storetest.Tx { return begin() },
 		Age: func(by time.Duration) {
-			exec(t, db, "UPDATE outbox_events SET created_at = created_at - ?", by.Microseconds())
+			exec(t, db, "UPDATE outbox_events SET created_at = created_at - ? WHERE position > 0", by.Microseconds())
 		},
 	}
 }

@@ -79,6 +79,10 @@ func checkSession(s query.SessionRow) error {
 			"set neither in the DSN, and use charset=utf8mb4")
 	case s.Autocommits == 0:
 		return errors.New("autocommit is off, which would leave locks on the pool's connections; add autocommit=1 to the DSN")
+	case s.Chains != 0:
+		return errors.New("completion_type has each commit begin a transaction or end the connection; add completion_type=0 to the DSN")
+	case s.Oracle != 0:
+		return errors.New("the sql_mode ORACLE is not supported; give the DSN a sql_mode without it")
 	case s.EmptyIsNull != 0:
 		return errors.New("the sql_mode EMPTY_STRING_IS_NULL is not supported; give the DSN a sql_mode without it")
 	case s.CutsResults != 0:

@@ -50,10 +50,12 @@ func TestSessionsThatWouldChangeDataAreRefusedWithTheRemedy(t *testing.T) {
 	remedies := map[string]string{
 		"character_set_connection=latin1": "use charset=utf8mb4",
 		"autocommit=0":                    "add autocommit=1",
+		"completion_type=CHAIN":           "add completion_type=0",
 		"sql_select_limit=100":            "add sql_select_limit=",
 	}
 	if server.Get(t).IsMariaDB() {
 		remedies["sql_mode=EMPTY_STRING_IS_NULL"] = "a sql_mode without it"
+		remedies["sql_mode=ORACLE"] = "a sql_mode without it"
 	}
 	for params, remedy := range remedies {
 		if err := mysql.NewLog(emptied(t, params)).CheckSchema(t.Context()); !errors.Is(err, store.ErrSettings) || !strings.Contains(err.Error(), remedy) {

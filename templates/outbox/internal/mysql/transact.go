@@ -8,12 +8,13 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/mysql/query"
 )
 
-// These free the locks of a process that freezes inside a transaction, by ending
-// its connection. MySQL has no timeout that lasts only as long as a transaction.
+// The timeouts free the locks of a process that freezes inside a transaction, by ending
+// its connection. Safe updates would refuse to prune. MySQL has no setting that lasts only
+// as long as a transaction.
 const (
-	shortenTimeouts = `SET @usual_wait = @@wait_timeout, @usual_read = @@net_read_timeout, @usual_write = @@net_write_timeout,
-wait_timeout = 3, net_read_timeout = 3, net_write_timeout = 3`
-	restoreTimeouts = `SET wait_timeout = @usual_wait, net_read_timeout = @usual_read, net_write_timeout = @usual_write`
+	adjustSession = `SET @usual_wait = @@wait_timeout, @usual_read = @@net_read_timeout, @usual_write = @@net_write_timeout,
+@usual_safe = @@sql_safe_updates, wait_timeout = 3, net_read_timeout = 3, net_write_timeout = 3, sql_safe_updates = 0`
+	restoreSession = `SET wait_timeout = @usual_wait, net_read_timeout = @usual_read, net_write_timeout = @usual_write, sql_safe_updates = @usual_safe`
 )
 
 const deadlockRetries = 5
@@ -46,12 +47,12 @@ func write(ctx context.Context, db *sql.DB, work func(txn) error) error {
 		return err
 	}
 	defer func() {
-		if execAll(ctx, conn, restoreTimeouts) != nil {
+		if execAll(ctx, conn, restoreSession) != nil {
 			discard(conn)
 		}
 		_ = conn.Close()
 	}()
-	if err := execAll(ctx, conn, shortenTimeouts); err != nil {
+	if err := execAll(ctx, conn, adjustSession); err != nil {
 		return err
 	}
 	for retries := 0; ; retries++ {

@@ -9,6 +9,10 @@ SELECT set_config('enable_seqscan', 'off', true),
        set_config('plan_cache_mode', 'force_generic_plan', true),
        set_config('idle_in_transaction_session_timeout', '3s', true);
 
+-- name: RequirePrimary :exec
+-- A replica refuses this, if it comes first in its transaction.
+SET TRANSACTION READ WRITE;
+
 -- name: ReadEvents :many
 -- The rows at the witnesses' positions, the first rows in the holes, and the first
 -- rows in the last range, which is the bulk of a backlog and needs no sorting.

@@ -224,3 +224,13 @@ func (q *Queries) ReadEvents(ctx context.Context, arg ReadEventsParams) ([]*Read
 	}
 	return items, nil
 }
+
+const requirePrimary = `-- name: RequirePrimary :exec
+SET TRANSACTION READ WRITE
+`
+
+// A replica refuses this, if it comes first in its transaction.
+func (q *Queries) RequirePrimary(ctx context.Context) error {
+	_, err := q.db.Exec(ctx, requirePrimary)
+	return err
+}

@@ -59,11 +59,13 @@ func (q *Queries) LockMigrations(ctx context.Context) (bool, error) {
 
 const session = `-- name: Session :one
 SELECT VERSION() AS version,
-       CAST(@@read_only AS SIGNED) AS replica,
+       CAST(CONCAT(@@read_only) NOT IN ('0', 'OFF') AS SIGNED) AS replica,
        CAST(@@auto_increment_increment > 1 AS SIGNED) AS clustered,
        CAST(@@autocommit AS SIGNED) AS autocommits,
+       CAST(@@completion_type <> 'NO_CHAIN' AS SIGNED) AS chains,
        CAST(@@character_set_client <> @@character_set_connection AS SIGNED) AS converts,
        CAST(FIND_IN_SET('EMPTY_STRING_IS_NULL', @@sql_mode) AS SIGNED) AS empty_is_null,
+       CAST(FIND_IN_SET('ORACLE', @@sql_mode) AS SIGNED) AS oracle,
        CAST(@@sql_select_limit < 1000000 AS SIGNED) AS cuts_results
 LIMIT 1
 `
@@ -73,11 +75,14 @@ type SessionRow struct {
 	Replica     int64
 	Clustered   int64
 	Autocommits int64
+	Chains      int64
 	Converts    int64
 	EmptyIsNull int64
+	Oracle      int64
 	CutsResults int64
 }
 
+// From MariaDB 12 on, read_only is a word and not a number.
 func (q *Queries) Session(ctx context.Context) (SessionRow, error) {
 	row := q.db.QueryRowContext(ctx, session)
 	var i SessionRow
@@ -86,8 +91,10 @@ func (q *Queries) Session(ctx context.Context) (SessionRow, error) {
 		&i.Replica,
 		&i.Clustered,
 		&i.Autocommits,
+		&i.Chains,
 		&i.Converts,
 		&i.EmptyIsNull,
+		&i.Oracle,
 		&i.CutsResults,
 	)
 	return i, err
