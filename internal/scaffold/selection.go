@@ -38,6 +38,7 @@ func rules(f *schema.File) []rule {
 		{"*_sql.go sqltx/", f.Database.Driver == schema.SQL},
 		{"*_pgx.go internal/postgres/emit_tx*", f.Database.Driver == schema.Pgx},
 		{"internal/sqltx/receive_lend.go", f.Database.Engine != schema.Postgres}, // which refuses a handler's COMMIT itself
+		{"internal/sqltx/attached.go", f.Database.Engine == schema.SQLite || f.Database.Engine == schema.MySQL && emits},
 		{"emit* 0002_events.sql", emits},
 		{"./relay* " + store + "relay* " + store + "query/relay* internal/plain/relay.go 0003_relay.sql", relays},
 		{"internal/store/relay* ./stream_state.go", relays || admin},

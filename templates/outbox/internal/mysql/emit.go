@@ -22,7 +22,7 @@ func (a appender) Append(ctx context.Context, events []store.NewEvent) error {
 	if len(events) == 0 {
 		return nil
 	}
-	err := query.New(a.tx).AppendFirstEvent(ctx, query.AppendFirstEventParams(rowOf(events[0])))
+	err := a.appendThroughGate(ctx, rowOf(events[0]))
 	switch {
 	case isError(err, erNoSuchTable):
 		return fmt.Errorf("%w: %w", store.ErrNotMigrated, err)
@@ -32,6 +32,17 @@ func (a appender) Append(ctx context.Context, events []store.NewEvent) error {
 		_, err = execEach(ctx, a.tx, (*query.Queries).AppendEvent, events[1:], rowOf)
 	}
 	return err
+}
+
+func (a appender) appendThroughGate(ctx context.Context, row query.AppendEventParams) error {
+	gate, err := keptGate(ctx, a.tx)
+	if err != nil {
+		return err
+	}
+	return query.New(a.tx).AppendFirstEvent(ctx, query.AppendFirstEventParams{
+		Gate: gate, KeyHash: row.KeyHash, Size: row.Size, Routes: row.Routes,
+		ID: row.ID, Type: row.Type, Aggregate: row.Aggregate, Key: row.Key, Headers: row.Headers, Payload: row.Payload,
+	})
 }
 
 func rowOf(e store.NewEvent) query.AppendEventParams {

@@ -1,6 +1,7 @@
 package mysql_test
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -38,6 +39,24 @@ func TestAWriterHoldsItsGateAtEveryIsolationLevelUntilItEnds(t *testing.T) {
 	}
 }
 
+func TestALongBatchKeepsToAFewGates(t *testing.T) {
+	for _, params := range []string{"", "interpolateParams=true"} {
+		log := mysql.NewLog(emptied(t, atGate(100)))
+		tx, err := mysqltest.Connect(t, shared.dsn+"?"+params).BeginTx(t.Context(), nil)
+		testserver.Check(t, err)
+		for gate := range 50 {
+			_, err := tx.ExecContext(t.Context(), "SET "+atGate(gate))
+			testserver.Check(t, err)
+			testserver.Check(t, mysql.NewAppender(tx).Append(t.Context(), []store.NewEvent{event("1", "k")}))
+		}
+		writers, err := log.Writers(t.Context())
+		if want := strings.Fields("0 1 2 3 4 5 6 7 8 97 98 99 100 101 102"); err != nil || !slices.Equal(writers.Open, want) {
+			t.Errorf("with %q the open gates are %v, %v; want %v", params, writers.Open, err, want)
+		}
+		testserver.Check(t, tx.Rollback())
+	}
+}
+
 func TestTheLookAtTheGatesLeavesThoseAroundThePresentOneAlone(t *testing.T) {
 	for _, present := range []int{0, 1, 2, 3, 4, 125, 247, 248, 249} {
 		look, err := emptied(t, atGate(present)).BeginTx(t.Context(), nil) // in a transaction its locks last
@@ -61,6 +80,9 @@ func TestEmitWithoutGatesFailsWithTheRemedy(t *testing.T) {
 	err := emit(t.Context(), db, event("1", "k"), event("2", "k"))
 	if err == nil {
 		t.Fatal("the events were written with no gate")
+	}
+	if writers, _ := mysql.NewLog(db).Writers(t.Context()); !errors.Is(writers.Fault, err) {
+		t.Errorf("relays and doctor see the fault %v", writers.Fault)
 	}
 	exec(t, db, err.Error()[strings.LastIndex(err.Error(), ": ")+2:])
 	testserver.Check(t, mysql.Migrate(t.Context(), db))

@@ -39,6 +39,11 @@ func (l Log) Writers(ctx context.Context) (writers store.Writers, _ error) {
 	if fault := unfitForProof(session); fault != nil {
 		return store.Writers{Fault: fault}, nil
 	}
+	if gates, err := q.CountGates(ctx); err != nil {
+		return writers, err
+	} else if gates < gateCount {
+		return store.Writers{Fault: errNoGates}, nil
+	}
 	if writers.End, err = lastEvent(ctx, q); err != nil {
 		return writers, err
 	}

@@ -6,12 +6,12 @@ import (
 	"database/sql/driver"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-	"weak"
+
+	"github.com/outboxgen/outboxgen/templates/outbox/internal/sqltx"
 )
 
 // SQLite keeps no queue for its write lock. A waiter looks again every 100 ms, so
@@ -35,17 +35,10 @@ type writers struct {
 	checked          atomic.Bool
 }
 
-var pools sync.Map // weak.Pointer[sql.DB] to *writers
+var pools sqltx.Attached[sql.DB, writers]
 
 func writersOf(db *sql.DB) *writers {
-	key := weak.Make(db)
-	found, known := pools.Load(key)
-	if !known {
-		if found, known = pools.LoadOrStore(key, &writers{queue: make(chan struct{}, 1), turn: make(chan struct{}, 1)}); !known {
-			runtime.AddCleanup(db, func(key weak.Pointer[sql.DB]) { pools.Delete(key) }, key)
-		}
-	}
-	return found.(*writers) //nolint:errcheck // pools holds nothing else
+	return pools.To(db, func() *writers { return &writers{queue: make(chan struct{}, 1), turn: make(chan struct{}, 1)} })
 }
 
 type priority bool

@@ -5,6 +5,7 @@ package query
 
 import (
 	"context"
+	"database/sql"
 )
 
 const appendEvent = `-- name: AppendEvent :execrows
@@ -46,7 +47,7 @@ const appendFirstEvent = `-- name: AppendFirstEvent :exec
 INSERT INTO outbox_events (key_hash, size, routes, id, type, aggregate, event_key, headers, payload, created_at)
 VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, (
     SELECT UNIX_TIMESTAMP() * 1000000 + MICROSECOND(NOW(6)) FROM outbox_gates g
-    WHERE g.gate = UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 LOCK IN SHARE MODE))
+    WHERE g.gate = COALESCE(CAST(? AS SIGNED), UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250) LOCK IN SHARE MODE))
 `
 
 type AppendFirstEventParams struct {
@@ -59,6 +60,7 @@ type AppendFirstEventParams struct {
 	Key       string
 	Headers   []byte
 	Payload   []byte
+	Gate      sql.NullInt64
 }
 
 // The values come before the position, so the gate is held when that is drawn.
@@ -73,6 +75,18 @@ func (q *Queries) AppendFirstEvent(ctx context.Context, arg AppendFirstEventPara
 		arg.Key,
 		arg.Headers,
 		arg.Payload,
+		arg.Gate,
 	)
 	return err
+}
+
+const presentGate = `-- name: PresentGate :one
+SELECT CAST(UNIX_TIMESTAMP(NOW(1)) DIV 0.1 % 250 AS SIGNED) AS gate
+`
+
+func (q *Queries) PresentGate(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, presentGate)
+	var gate int64
+	err := row.Scan(&gate)
+	return gate, err
 }

@@ -39,3 +39,6 @@ JOIN outbox_gates g FORCE INDEX (PRIMARY)
   ON g.gate BETWEEN present.gate + 3 AND present.gate + 246 OR g.gate BETWEEN present.gate - 247 AND present.gate - 4
 WHERE g.used
 FOR UPDATE SKIP LOCKED;
+
+-- name: CountGates :one
+SELECT COUNT(*) FROM outbox_gates g WHERE g.used;

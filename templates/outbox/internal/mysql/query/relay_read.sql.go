@@ -8,6 +8,17 @@ import (
 	"strings"
 )
 
+const countGates = `-- name: CountGates :one
+SELECT COUNT(*) FROM outbox_gates g WHERE g.used
+`
+
+func (q *Queries) CountGates(ctx context.Context) (int64, error) {
+	row := q.db.QueryRowContext(ctx, countGates)
+	var count int64
+	err := row.Scan(&count)
+	return count, err
+}
+
 const filledPositions = `-- name: FilledPositions :many
 SELECT e.position FROM outbox_events e FORCE INDEX (PRIMARY) WHERE e.position IN (/*SLICE:positions*/?)
 `
