@@ -14,6 +14,8 @@ import (
 	"github.com/outboxgen/outboxgen/generated/outbox/events"
 	"github.com/outboxgen/outboxgen/internal/doctest"
 	"github.com/outboxgen/outboxgen/internal/pgtest"
+	"github.com/outboxgen/outboxgen/internal/starter"
+	"github.com/outboxgen/outboxgen/internal/testserver"
 )
 
 const page = "docs/operations.md"
@@ -119,8 +121,9 @@ func TestTheDocumentedGrantsAreEnoughAndDoctorNamesTheRest(t *testing.T) {
 }
 
 func TestInitWritesTheExamplesOutboxctl(t *testing.T) {
-	scaffolded := strings.ReplaceAll(doctest.Read(t, "internal/starter/outboxctl.txt"), "OUTPUT", "github.com/outboxgen/outboxgen/generated/outbox")
-	if scaffolded != doctest.Read(t, "examples/outboxctl/main.go") {
+	scaffolded, err := starter.Outboxctl("github.com/outboxgen/outboxgen/generated/outbox", starter.DefaultDatabase)
+	testserver.Check(t, err)
+	if string(scaffolded) != doctest.Read(t, "examples/outboxctl/main.go") {
 		t.Error("the two differ")
 	}
 }

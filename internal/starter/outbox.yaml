@@ -9,6 +9,9 @@ source: SOURCE
 # The directory, and name, of the generated package.
 output: outbox
 
+# Where the outbox is kept. cmd/outboxctl opens it the same way.
+database: DATABASE
+
 # The optional parts: admin, cdc, otel and test. cmd/outboxctl needs admin. A service
 # that only receives webhooks has little use for either, and can drop both.
 features: [admin, test]

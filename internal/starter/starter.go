@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"go/build"
-	"go/format"
 	"go/token"
 	"io/fs"
 	"os"
@@ -26,9 +25,6 @@ const modulePath = "github.com/outboxgen/outboxgen"
 //go:embed outbox.yaml
 var starterYAML string
 
-//go:embed outboxctl.txt
-var outboxctl string
-
 // Result says what was written, and what the user does next.
 type Result struct {
 	Written []string
@@ -37,8 +33,12 @@ type Result struct {
 
 // Write creates the YAML file called name and, beside it, its schema for editors,
 // a Go file with the line for go generate and the command outboxctl. It overwrites nothing.
-func Write(name string) (Result, error) {
+func Write(name, databaseName string) (Result, error) {
 	var r Result
+	db, known := databases[databaseName]
+	if !known {
+		return r, fmt.Errorf("there is no database %q; the choices are %s", databaseName, strings.Join(Databases(), ", "))
+	}
 	dir := filepath.Dir(name)
 	module, err := generate.FindModule(dir)
 	if errors.Is(err, generate.ErrNoModule) {
@@ -50,7 +50,7 @@ func Write(name string) (Result, error) {
 		return r, err
 	}
 	source := strconv.Quote(cmp.Or(module.Path, "shop/orders"))
-	if err := create(name, strings.Replace(starterYAML, "SOURCE", source, 1)); err != nil {
+	if err := create(name, strings.NewReplacer("SOURCE", source, "DATABASE", db.YAML).Replace(starterYAML)); err != nil {
 		return r, err
 	}
 	r.Written = append(r.Written, name)
@@ -85,15 +85,15 @@ func Write(name string) (Result, error) {
 	if module.Path == "" { // outboxctl needs the output's import path
 		return r, nil
 	}
-	return r, r.writeOutboxctl(name)
+	return r, r.writeOutboxctl(name, databaseName)
 }
 
-func (r *Result) writeOutboxctl(yamlFile string) error {
+func (r *Result) writeOutboxctl(yamlFile, databaseName string) error {
 	project, err := generate.Load(yamlFile)
 	if err != nil {
 		return err
 	}
-	source, err := format.Source([]byte(strings.ReplaceAll(outboxctl, "OUTPUT", project.Target.ImportPath)))
+	source, err := Outboxctl(project.Target.ImportPath, databaseName)
 	if err != nil {
 		return err
 	}
