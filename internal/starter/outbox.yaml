@@ -10,7 +10,7 @@ source: SOURCE
 output: outbox
 
 # Where the outbox is kept. cmd/outboxctl opens it the same way.
-database: DATABASE
+database: {engine: postgres}
 
 # The optional parts: admin, cdc, otel and test. cmd/outboxctl needs admin. A service
 # that only receives webhooks has little use for either, and can drop both.

@@ -50,7 +50,7 @@ func Write(name, databaseName string) (Result, error) {
 		return r, err
 	}
 	source := strconv.Quote(cmp.Or(module.Path, "shop/orders"))
-	if err := create(name, strings.NewReplacer("SOURCE", source, "DATABASE", db.YAML).Replace(starterYAML)); err != nil {
+	if err := create(name, strings.NewReplacer("SOURCE", source, databases[DefaultDatabase].YAML, db.YAML).Replace(starterYAML)); err != nil {
 		return r, err
 	}
 	r.Written = append(r.Written, name)
