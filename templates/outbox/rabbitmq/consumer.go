@@ -15,6 +15,10 @@ import (
 	"github.com/outboxgen/outboxgen/templates/outbox/internal/consume"
 )
 
+// RabbitMQ refuses a login by hanging up, so the client reports any connection that
+// breaks at that step as refused. It counts as such only if it happens again and again.
+const loginRetries = 2
+
 // ConsumerConfig says what a [Consumer] reads.
 type ConsumerConfig struct {
 	// URL is the broker's, as in amqps://user:password@host/vhost. Errors never show it.
@@ -79,7 +83,7 @@ func NewConsumer(sink outbox.Sink, cfg ConsumerConfig) (*Consumer, error) {
 func (c *Consumer) Run(ctx context.Context) error {
 	loop, stop := consume.Start(ctx, c.sink, c.opts)
 	defer stop()
-	for failures, worked := 0, false; ; {
+	for failures, doubts, worked := 0, 0, false; ; {
 		subscribed, err := c.session(ctx, loop)
 		if ctx.Err() != nil {
 			return nil
@@ -87,8 +91,12 @@ func (c *Consumer) Run(ctx context.Context) error {
 		if subscribed {
 			failures, worked = 0, true
 		}
-		refusal, fromBroker := errors.AsType[*amqp.Error](err)
-		if !worked && fromBroker && (refusal.Code == amqp.PreconditionFailed || refusal.Code == amqp.AccessRefused) {
+		switch refusal, _ := errors.AsType[*amqp.Error](err); {
+		case worked || refusal == nil || refusal.Code != amqp.PreconditionFailed && refusal.Code != amqp.AccessRefused:
+			doubts = 0
+		case !refusal.Server && doubts < loginRetries:
+			doubts++
+		default:
 			return fmt.Errorf("rabbitmq: queue %q: %w", c.cfg.Queue, err)
 		}
 		failures++

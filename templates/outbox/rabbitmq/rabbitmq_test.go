@@ -3,8 +3,10 @@ package rabbitmq_test
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"math"
+	"net"
 	"os"
 	"strings"
 	"testing"
@@ -278,6 +280,53 @@ func TestAQueueThatCannotKeepOrderIsRefusedUnlessPredeclared(t *testing.T) {
 	sinktest.Consume(t, consumer)
 	sinktest.Deliver(t, newSink(t, rabbitmq.SinkConfig{URL: url, RoutingKey: func(outbox.Message) string { return name }}), sinktest.Message("1"))
 	sinktest.WantFirstArrivals(t, arrived, "1")
+}
+
+// cutAtLogin is a connection that breaks as the client sends its password, in its second write.
+type cutAtLogin struct {
+	net.Conn
+	writes int
+}
+
+func (c *cutAtLogin) Write(data []byte) (int, error) {
+	if c.writes++; c.writes == 2 {
+		return len(data), c.Close()
+	}
+	return c.Conn.Write(data)
+}
+
+func TestAConnectionThatBreaksDuringTheFirstLoginIsMadeAgain(t *testing.T) {
+	t.Parallel()
+	url := rabbittest.URL(t)
+	name, dials := declare(t, url, "classic"), 0
+	inbound, arrived := sinktest.Collect()
+	consumer, err := rabbitmq.NewConsumer(inbound, rabbitmq.ConsumerConfig{
+		URL: url, Queue: name, Predeclared: true, Logger: sinktest.Quiet,
+		Config: amqp.Config{Dial: func(network, address string) (net.Conn, error) {
+			conn, err := new(net.Dialer).DialContext(t.Context(), network, address)
+			if dials++; dials == 1 && err == nil {
+				conn = &cutAtLogin{Conn: conn}
+			}
+			return conn, err
+		}},
+	})
+	testserver.Check(t, err)
+	sinktest.Consume(t, consumer)
+	sinktest.Deliver(t, newSink(t, rabbitmq.SinkConfig{URL: url, Exchange: name}), sinktest.Message("1"))
+	sinktest.WantFirstArrivals(t, arrived, "1")
+}
+
+func TestAWrongPasswordEndsTheConsumer(t *testing.T) {
+	t.Parallel()
+	login, err := amqp.ParseURI(rabbittest.Shared(t).URL)
+	testserver.Check(t, err)
+	login.Password = "wrong"
+	inbound, _ := sinktest.Collect()
+	ctx, cancel := context.WithTimeout(t.Context(), testserver.Patience)
+	defer cancel()
+	if err := newConsumer(t, inbound, login.String(), "q", classic).Run(ctx); !errors.Is(err, amqp.ErrCredentials) {
+		t.Errorf("got %v, want a refusal of the login", err)
+	}
 }
 
 func TestErrorsNameTheCauseAndNotThePassword(t *testing.T) {
