@@ -22,7 +22,7 @@ import (
 // The contenders on MySQL or MariaDB. They leave the trial's PostgreSQL alone.
 var (
 	OutboxgenMySQL       = onMySQL("outboxgen", "defaults", openGeneratedOnMySQL)
-	WatermillMySQLQueue  = watermillMySQLQueue(10_000).or(watermillMySQLQueue(900), watermillMySQLQueue(50_000))
+	WatermillMySQLQueue  = watermillMySQLQueue(50_000).or(watermillMySQLQueue(900), watermillMySQLQueue(10_000))
 	WatermillMySQLOffset = watermillMySQLOffset(10_000).or(watermillMySQLOffset(1_000))
 	BareMySQL            = onMySQL(Bare.Name, "one SELECT", openBareOnMySQL)
 )
